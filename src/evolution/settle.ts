@@ -3,7 +3,7 @@ import { groupBy } from '../support/group-by';
 import { assess } from './assess';
 import { matchLiveFields, type Obstacle } from './live-fields';
 import type { LiveSchemas } from './live-keys';
-import { fieldsByKey, headOf, type Lock } from './lock';
+import { fieldsByKey, headOf, keysByPath, type Lock } from './lock';
 import { UNBORN } from './numbering';
 import type { Decisions } from './stage-file';
 
@@ -12,6 +12,11 @@ export interface Ambiguity {
   readonly column: string;
   /** The declared paths that it may be. */
   readonly choices: readonly string[];
+}
+
+interface Proposal {
+  readonly decisions: Decisions;
+  readonly ambiguous: readonly Ambiguity[];
 }
 
 /** The least that `pull` must be told for a table to be deployable. */
@@ -71,11 +76,7 @@ export function withDiscards(decisions: Decisions, obstacles: readonly Obstacle[
 }
 
 /** Binds each unknown field to the one field of the lock that has, or had, its name. It never chooses between two. */
-export function proposeBindings(
-  lock: Lock,
-  live: LiveSchemas,
-  start: Decisions,
-): { decisions: Decisions; ambiguous: Ambiguity[] } {
+export function proposeBindings(lock: Lock, live: LiveSchemas, start: Decisions): Proposal {
   const declared = fieldsByKey(headOf(lock));
   const placeOf = (name: string, parentKey?: string): string => `${parentKey}.${name.toLowerCase()}`;
   const everyName = lock.revisions
@@ -117,15 +118,39 @@ export function proposeBindings(
 }
 
 export function wayOutOf(lock: Lock, live: LiveSchemas, inForce?: Decisions): WayOut {
-  const { decisions: proposed, ambiguous } = proposeBindings(lock, live, inForce ?? stampOf(live));
+  const { decisions: proposed, ambiguous } = questionsFor(lock, live, inForce ?? stampOf(live));
+  const open = ambiguous.filter(({ choices }) => choices.length > 1);
   const obstaclesUnder = (decisions: Decisions): Obstacle[] =>
     matchLiveFields(lock, live, decisions).obstacles.filter(
-      (obstacle) => !ambiguous.some(({ column }) => column === obstacle.live.path),
+      (obstacle) => !open.some(({ column }) => column === obstacle.live.path),
     );
   const pathsOf = (obstacles: readonly Obstacle[]): string[] => [...new Set(obstacles.map((each) => each.live.path))];
   const decisions = withoutBindings(lock, live, proposed, pathsOf(obstaclesUnder(proposed)));
   const obstacles = obstaclesUnder(decisions);
   const bindable = (decisions.bound ?? []).map(({ column }) => column);
-  const recreate = ambiguous.length === 0 && !assess(lock, live, withDiscards(decisions, obstacles), UNBORN).isSafe;
+  const recreate = open.length === 0 && !assess(lock, live, withDiscards(decisions, obstacles), UNBORN).isSafe;
   return { bindable, ambiguous, discard: pathsOf(obstacles), recreate };
+}
+
+/**
+ * What a person must be asked, with only the answers that a deploy could follow. A question with one such answer is
+ * still asked, since the column may be none that is declared. It counts as answered, so that one command does the rest.
+ */
+function questionsFor(lock: Lock, live: LiveSchemas, start: Decisions): Proposal {
+  const keys = keysByPath(headOf(lock));
+  const fields = new Map([...live.current.values()].map((placed) => [placed.path, placed]));
+  const answered: Ambiguity[] = [];
+  for (let { decisions, ambiguous } = proposeBindings(lock, live, start); ; ) {
+    const answer = (column: string, choice: string): Decisions =>
+      withBindings(decisions, [[fields.get(column)!, keys.get(choice)!]]);
+    const fits = (column: string, choice: string): boolean =>
+      matchLiveFields(lock, live, answer(column, choice)).obstacles.every((each) => each.live.path !== column);
+    const open = ambiguous
+      .map(({ column, choices }) => ({ column, choices: choices.filter((choice) => fits(column, choice)) }))
+      .filter(({ choices }) => choices.length > 0);
+    const sole = open.find(({ choices }) => choices.length === 1);
+    if (!sole) return { decisions, ambiguous: [...answered, ...open] };
+    answered.push(sole);
+    ({ decisions, ambiguous } = proposeBindings(lock, live, answer(sole.column, sole.choices[0])));
+  }
 }

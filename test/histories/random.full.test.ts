@@ -1,3 +1,3 @@
 import { testHistories } from './run-sweep';
 
-for (let seed = 101; seed <= 120; seed++) testHistories(seed, 5000);
+for (let seed = 101; seed <= 150; seed++) testHistories(seed, 2000);

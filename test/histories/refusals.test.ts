@@ -81,6 +81,18 @@ describe('the command that a refusal names lets the deploy through', () => {
     expect(team.values('b')).toEqual(['a#1', 'a#2']);
   });
 
+  test('it offers only the columns that a live one can be read as, and settles the rest in the same command', async () => {
+    const team = await new Team([column('a', 'date'), 'b', 'c', 'only_live']).ship();
+    team.repository.start({ tables: { t: table([column('a', 'date'), 'b', 'c']) } });
+    team.repository.change(set('a', { name: 'b' }), set('b', { name: 'a' }));
+    expect((await team.refusal())[1]).toBe(`${PULL} --bind a=<b> --discard only_live`);
+    await team.recover();
+    expect([team.values('b'), team.values('a')]).toEqual([
+      ['a#1', 'a#2'],
+      ['b#1', 'b#2'],
+    ]);
+  });
+
   test('table-outside-stack, for a retained table that was released and comes back', async () => {
     const team = await new Team(['a'], { retained: true, tables: { u: table(['p']) } }).ship();
     await team.ship(team.repository.branch(retirement('u')));

@@ -216,6 +216,7 @@ class Story {
   private async deploy(checkout: Checkout, stage: string, mustPersist = false): Promise<void> {
     const { world, dice } = this;
     const isFailing = world.account.cloudFormation.beforeStep !== undefined;
+    let hasChosen = false;
     for (let round = 0; ; round++) {
       const result = await world.deploy(checkout, stage);
       this.noteDeploy(result, checkout, stage);
@@ -229,8 +230,10 @@ class Story {
       if (this.history.kind === 'clean') throw new Error('refused: a clean history');
       if (round === 0 && !mustPersist && dice.oneIn(5)) return;
       if (result.findings.some(({ id }) => id === 'replacement-not-alone')) return this.deployInTwo(checkout, stage);
-      if (round === 2) throw new Error('stuck: the commands that the refusals name do not help');
+      // What else a table needs can depend on which of two columns a person takes a live one for.
+      if (round > (hasChosen ? 1 : 0)) throw new Error('stuck: the command that the refusal names does not help');
       for (const words of commandsNamedBy(result.findings)) {
+        hasChosen ||= words.some((word) => word.includes(' or '));
         this.log.push(`    ${words.join(' ')}`);
         await world.pull(
           checkout,

@@ -1,4 +1,5 @@
 import * as fs from 'node:fs';
+import * as path from 'node:path';
 import fc from 'fast-check';
 import { removeTemporaryFolders, temporaryFolder } from '../../src/support/temporary';
 import { ALL_EVENTS, CLEAN_EVENTS, type History, play, type Tally } from './story';
@@ -52,4 +53,7 @@ async function sweep({ seed, histories: numRuns, without }: Sweep): Promise<Swee
 
 // A program of its own, as CDK synthesizes much faster outside jest, and faster still into memory.
 if (fs.existsSync('/dev/shm')) process.env.TMPDIR = '/dev/shm';
+// A quarter of the time would go on describing every feature flag in every assembly, which nothing here reads.
+const flagReport = path.join(path.dirname(require.resolve('aws-cdk-lib')), 'core/lib/private/feature-flag-report.js');
+require(flagReport).generateFeatureFlagReport = () => {};
 void sweep(JSON.parse(process.argv[2])).then((result) => process.stdout.write(JSON.stringify(result)));

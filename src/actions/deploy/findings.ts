@@ -116,11 +116,12 @@ function settlingFix({ ambiguous, discard, recreate }: WayOut, stage: AppStage, 
     ...ambiguous.flatMap(({ column, choices }) => ['--bind', `${column}=<${choices.join(' or ')}>`]),
     ...discard.flatMap((path) => ['--discard', path]),
   ];
-  const purpose =
-    discard.length > 0
-      ? `To give up this stage's values of ${discard.join(', ')}`
-      : ambiguous.length > 0
-        ? 'To say which declared column each one is'
-        : 'To match the live columns with the declared ones, for review';
-  return `${purpose}, run: ${stageCommand('pull', stage, '--table', table.name, ...flags)}`;
+  const purposes = [
+    ...(ambiguous.length > 0
+      ? ['say which declared column each live one is (--discard one that is none of them)']
+      : []),
+    ...(discard.length > 0 ? [`give up this stage's values of ${discard.join(', ')}`] : []),
+  ];
+  const purpose = purposes.join(', and to ') || 'match the live columns with the declared ones, for review';
+  return `To ${purpose}, run: ${stageCommand('pull', stage, '--table', table.name, ...flags)}`;
 }
