@@ -11,7 +11,7 @@ import {
   TABLE_RECORD,
   type TableRecord,
 } from './records';
-import type { Template } from './template';
+import type { Template, TemplateResource } from './template';
 
 type Metadata = Record<string, { type: string; data?: unknown }[]>;
 
@@ -51,6 +51,12 @@ export function readAssembly(assemblyDir: string): Assembly {
 
 export function readTemplate(stack: AppStack): Template {
   return readJson<Template>(stack.templateFile);
+}
+
+/** Nothing for a resource that is no nested stack, or whose template is not in the assembly. */
+export function readNestedTemplate(stack: AppStack, resource: TemplateResource | undefined): Template | undefined {
+  const file = resource?.Type === 'AWS::CloudFormation::Stack' && resource.Metadata?.['aws:asset:path'];
+  return typeof file === 'string' ? readJson(path.resolve(path.dirname(stack.templateFile), file)) : undefined;
 }
 
 /** The records of one type that a stage's constructs wrote. */

@@ -38,3 +38,23 @@ export function creationIn(resource: TemplateResource | undefined): S3TableCreat
   const { IcebergMetadata, WithoutMetadata } = (resource.Properties ?? {}) as S3TableCreation;
   return { ...(IcebergMetadata && { IcebergMetadata }), ...(WithoutMetadata && { WithoutMetadata }) };
 }
+
+/** A variable of `Fn::Sub`. */
+export const PLACEHOLDER = /\$\{([^}]*)\}/g;
+
+/** The logical ids and parameter names that an expression mentions. */
+export function referencesIn(value: unknown, found = new Set<string>()): Set<string> {
+  if (typeof value !== 'object' || value === null) return found;
+  for (const [key, member] of Object.entries(value)) {
+    const first = String(Array.isArray(member) ? member[0] : key === 'Ref' || key.startsWith('Fn::') ? member : '');
+    if (key === 'Ref' || key === 'Fn::GetAtt') found.add(first.split('.')[0]);
+    if (key === 'Fn::Sub') for (const [, name] of first.matchAll(PLACEHOLDER)) found.add(name.split('.')[0]);
+    referencesIn(member, found);
+  }
+  return found;
+}
+
+/** What must exist before a resource can. */
+export function needsOf({ Properties, DependsOn = [] }: TemplateResource): Set<string> {
+  return referencesIn(Properties, new Set([DependsOn].flat()));
+}

@@ -1,7 +1,7 @@
-import type { TemplateResource } from '../assembly/template';
+import { needsOf, type TemplateResource } from '../assembly/template';
 import { sameJson } from '../support/json';
 import { validationError } from './errors';
-import { evaluate, holds, referencesIn, type Scope } from './intrinsics';
+import { evaluate, holds, type Scope } from './intrinsics';
 import {
   type Properties,
   propertyAt,
@@ -47,7 +47,7 @@ export function inDependencyOrder(scope: Scope): [string, TemplateResource][] {
     const resource = resources[id];
     if (!resource || ordered.has(id) || !holds(resource.Condition, scope)) return;
     if (waiting.includes(id)) throw validationError(`Circular dependency between resources: [${waiting.join(', ')}]`);
-    const needs = referencesIn(resource.Properties, new Set([resource.DependsOn ?? []].flat()));
+    const needs = needsOf(resource);
     for (const need of needs) visit(need, [...waiting, id]);
     ordered.set(id, resource);
   };

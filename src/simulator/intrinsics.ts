@@ -1,3 +1,4 @@
+import { PLACEHOLDER } from '../assembly/template';
 import { isRecord } from '../support/json';
 import { validationError } from './errors';
 import type { Environment, Resource, StackTemplate } from './stack';
@@ -11,8 +12,6 @@ export interface Scope extends Environment {
   importValue(name: string): string | undefined;
   stackOutput(stackName: string, outputName: string): string | undefined;
 }
-
-const PLACEHOLDER = /\$\{([^}]*)\}/g;
 
 /** Replaces every intrinsic function by its value. `AWS::NoValue` gives undefined, and drops out of lists and objects. */
 export function evaluate(value: unknown, scope: Scope): unknown {
@@ -31,18 +30,6 @@ export function evaluate(value: unknown, scope: Scope): unknown {
 
 export function holds(condition: string | undefined, scope: Scope): boolean {
   return condition === undefined || isTrue({ Condition: condition }, scope);
-}
-
-/** The logical ids and parameter names that an expression mentions. */
-export function referencesIn(value: unknown, found = new Set<string>()): Set<string> {
-  if (typeof value !== 'object' || value === null) return found;
-  for (const [key, member] of Object.entries(value)) {
-    const first = String(Array.isArray(member) ? member[0] : key === 'Ref' || key.startsWith('Fn::') ? member : '');
-    if (key === 'Ref' || key === 'Fn::GetAtt') found.add(first.split('.')[0]);
-    if (key === 'Fn::Sub') for (const [, name] of first.matchAll(PLACEHOLDER)) found.add(name.split('.')[0]);
-    referencesIn(member, found);
-  }
-  return found;
 }
 
 function isTrue(expression: unknown, scope: Scope): boolean {

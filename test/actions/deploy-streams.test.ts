@@ -1,7 +1,9 @@
+import * as path from 'node:path';
+import { readText } from '../../src/support/files';
 import { LoopbackAws } from '../support/aws/server';
-import { cdkProject, lakehouse } from '../support/cli';
+import { cdk, cdkProject, lakehouse } from '../support/cli';
 import { writeFiles } from '../support/folders';
-import { watchStreams } from '../support/stream-app';
+import { cdcProject, watchStreams } from '../support/stream-app';
 
 /** Three kinds of table, each with a stream in its own stack. The buffer changes with the columns, to update the stream. */
 function appWith(names: string[]): string {
@@ -23,26 +25,108 @@ function appWith(names: string[]): string {
     }`;
 }
 
+/** One stack. With `withTable`, it has an adopted table, all that the table needs, and all that needs the table. */
+function oneStack(withTable: boolean): string {
+  return `
+    const { App, CfnOutput, Stack } = require('aws-cdk-lib');
+    const { Database } = require('aws-cdk-lib/aws-glue');
+    const { AccountRootPrincipal, PolicyStatement, Role } = require('aws-cdk-lib/aws-iam');
+    const { Bucket } = require('aws-cdk-lib/aws-s3');
+    const lake = require('projen-lakehouse/construct');
+    const stack = new Stack(new App(), 'All');
+    const producer = new Role(stack, 'Producer', { assumedBy: new AccountRootPrincipal() });
+    producer.addToPolicy(new PolicyStatement({ actions: ['sts:GetCallerIdentity'], resources: ['*'] }));
+    if (${withTable}) {
+      const table = new lake.IcebergTable(stack, 'Orders', {
+        database: new Database(stack, 'Db', { databaseName: 'shop' }),
+        location: new Bucket(stack, 'Data').s3UrlForObject('orders/'),
+        tableName: 'orders',
+        columns: [{ name: 'a', type: lake.IcebergType.STRING }],
+        ownership: 'adopted',
+        maintenance: { orphanRemoval: { enabled: false } },
+        lakeFormation: {},
+      });
+      const stream = new lake.IcebergDeliveryStream(stack, 'Feed', { table });
+      stream.grantPutRecords(producer);
+      new CfnOutput(stack, 'StreamName', { value: stream.deliveryStreamName });
+    }`;
+}
+
+let aws: LoopbackAws;
+let seen: string[][];
+beforeEach(async () => {
+  aws = await new LoopbackAws().start();
+  seen = watchStreams(aws.account);
+});
+afterEach(() => aws.stop());
+
+async function lock(project: string, files: Record<string, string> = {}): Promise<void> {
+  writeFiles(project, files);
+  expect(await lakehouse(project, ['lock'])).toMatchObject({ status: 0 });
+}
+
+async function deploy(project: string): Promise<void> {
+  const { status, stdout, stderr } = await lakehouse(project, ['deploy', '--no-smoke'], aws.env);
+  expect(status === 0 ? '' : stdout + stderr).toBe('');
+}
+
 test("a table's revisions are applied before its stream is created or updated, by CloudFormation or by a commit", async () => {
   const project = cdkProject({});
-  const lock = async (names: string[]) => {
-    writeFiles(project, { 'app.js': appWith(names) });
-    expect(await lakehouse(project, ['lock'])).toMatchObject({ status: 0 });
-  };
-  const aws = await new LoopbackAws().start();
-  try {
-    const seen = watchStreams(aws.account);
-    await lock(['a']);
-    for (const names of [
-      ['a', 'b'],
-      ['a', 'b', 'c'],
-    ]) {
-      await lock(names);
-      const { status, stdout, stderr } = await lakehouse(project, ['deploy', '--no-smoke'], aws.env);
-      expect(status === 0 ? '' : stdout + stderr).toBe('');
-      expect(seen.splice(0)).toEqual([names, names, names]);
-    }
-  } finally {
-    await aws.stop();
+  await lock(project, { 'app.js': appWith(['a']) });
+  for (const names of [
+    ['a', 'b'],
+    ['a', 'b', 'c'],
+  ]) {
+    await lock(project, { 'app.js': appWith(names) });
+    await deploy(project);
+    expect(seen.splice(0)).toEqual([names, names, names]);
   }
+  // The S3 table was created at its second revision, and a plain deploy would replace it with its first.
+  const plain = await cdk(project, ['deploy', 'Tables', '--require-approval', 'never'], aws.env);
+  expect(plain.stderr).toMatch(/missing a value: TablesChangedRunLakehouseDeploy/);
+});
+
+describe('an adopted table that a fresh stage lacks', () => {
+  test('is made by one deploy, after its database and before all that needs it in the same stack', async () => {
+    const project = cdkProject({});
+    await lock(project, { 'app.js': oneStack(true) });
+    const { cloudFormation, glue, environment } = aws.account;
+    const needed: string[] = [];
+    for (const type of ['AWS::Glue::TableOptimizer', 'AWS::LakeFormation::PrincipalPermissions']) {
+      const create = ({ Resource }: any) => {
+        const { kind } = glue.getTable({ catalogId: environment.account, database: 'shop', table: 'orders' });
+        if (!Resource || Resource.Table) needed.push(`${type} finds it ${kind}`);
+        return { physicalId: 'id' };
+      };
+      cloudFormation.handlers[type] = { create };
+    }
+    await deploy(project);
+    expect(seen).toEqual([['a']]);
+    expect(new Set(needed)).toEqual(
+      new Set(['AWS::Glue::TableOptimizer finds it iceberg', 'AWS::LakeFormation::PrincipalPermissions finds it iceberg']),
+    );
+    expect(cloudFormation.stacks.get('All')!.outputs).toEqual({ StreamName: 'stream' });
+  });
+
+  test('is made by one deploy of a generated repository, with its stream and transform', async () => {
+    const project = cdcProject();
+    const file = 'src/tables/billing/payments.ts';
+    const source = readText(path.join(project, file));
+    await lock(project, { [file]: source.replace('tableName:', "ownership: 'adopted', tableName:") });
+    await deploy(project);
+    expect(seen).toEqual([expect.arrayContaining(['payment_id'])]);
+  });
+
+  test('never costs the stack a resource that it holds', async () => {
+    const project = cdkProject({ 'app.js': oneStack(false) });
+    await deploy(project);
+    const held = Object.keys(aws.account.cloudFormation.stacks.get('All')!.resources);
+    await lock(project, { 'app.js': oneStack(true) });
+    const { status, stdout } = await lakehouse(project, ['deploy', '--no-smoke'], aws.env);
+    expect(status).toBe(1);
+    expect(stdout).toMatch(
+      /ProducerDefaultPolicy\w+ is deployed already and would refer to Feed\w+, which has to wait for a new adopted table; deploy once without that reference/,
+    );
+    expect(Object.keys(aws.account.cloudFormation.stacks.get('All')!.resources)).toEqual(held);
+  });
 });

@@ -1,7 +1,7 @@
 import * as path from 'node:path';
 import type { App, AppStack, AppStage } from '../../assembly/app';
 import { CONTEXT } from '../../assembly/context';
-import { readTemplate } from '../../assembly/read-assembly';
+import { readNestedTemplate, readTemplate } from '../../assembly/read-assembly';
 import { creationIn, type Template, tableInputOf } from '../../assembly/template';
 import type { Account } from '../../aws/account';
 import { type TableInput, toTableInput } from '../../iceberg/table-input';
@@ -63,8 +63,8 @@ export async function synthesizeChecked(
 }
 
 function nestedTemplate(stack: AppStack, template: Template, nestedIn: readonly string[] = []): Template {
-  return nestedIn.reduce((parent, logicalId) => {
-    const file = String(parent.Resources?.[logicalId]?.Metadata?.['aws:asset:path']);
-    return readTemplate({ ...stack, templateFile: path.join(path.dirname(stack.templateFile), file) });
-  }, template);
+  return nestedIn.reduce(
+    (parent, logicalId) => readNestedTemplate(stack, parent.Resources?.[logicalId]) ?? {},
+    template,
+  );
 }

@@ -1,6 +1,7 @@
 import { type App, type AppStack, type AppStage, type AppTable, changesByCommit } from '../../assembly/app';
 import { readTemplate } from '../../assembly/read-assembly';
 import { guardParameterOf } from '../../assembly/template';
+import { withTemplate } from '../../assembly/with-template';
 import type { Account } from '../../aws/account';
 import { onTable } from '../../evolution/refusals';
 import { toTableInput } from '../../iceberg/table-input';
@@ -13,6 +14,7 @@ import { createAdoptedEarly, sendAdopted } from './adopted';
 import { checkStage, mayRollBack, type StageCheck, type TableCheck } from './check';
 import { type Synthesize, synthesizeChecked } from './checked-synthesis';
 import { liveFault, stageCommand } from './findings';
+import { firstPartOf } from './first-part';
 import { commitS3Tables, completeS3Tables } from './s3-tables';
 import { verifyTable } from './verify';
 
@@ -74,8 +76,14 @@ export async function deployStage(options: DeployOptions): Promise<DeployResult>
       const adopted = await createAdoptedEarly(outside, new LiveStage(stage, account));
       await commitS3Tables(tables, new LiveStage(stage, account));
       const guard = guardParameterOf(readTemplate(stack));
-      await options.deployStack(app, stack, { parameters: guard ? { [guard]: 'checked' } : {}, rollback });
+      const settings = { parameters: guard ? { [guard]: 'checked' } : {}, rollback };
+      const isDeployed = (logicalId: string): boolean =>
+        state?.holds({ stackName: stack.stackName, logicalId }) ?? false;
+      const firstPart = adopted.some(({ action }) => action !== 'update') && firstPartOf(stack, isDeployed);
+      const first = firstPart ? withTemplate(app, stack, firstPart) : { app, stack };
+      await options.deployStack(first.app, first.stack, settings);
       await sendAdopted(adopted, new LiveStage(stage, account));
+      if (firstPart) await options.deployStack(app, stack, settings);
       tables = await completeS3Tables(tables, new LiveStage(stage, account));
     } catch (error) {
       laterFindings.push(failureOf(stage, stack, rollback, error));

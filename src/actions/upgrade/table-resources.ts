@@ -1,8 +1,6 @@
-import * as path from 'node:path';
-import type { App } from '../../assembly/app';
-import { readTemplate } from '../../assembly/read-assembly';
+import type { App, AppStack } from '../../assembly/app';
+import { readNestedTemplate, readTemplate } from '../../assembly/read-assembly';
 import type { Template } from '../../assembly/template';
-import { readText } from '../../support/files';
 
 const TABLE_TYPES = ['AWS::Glue::Table', 'AWS::S3Tables::Table'];
 
@@ -26,16 +24,14 @@ export function tableResourcesOf(app: App): TableResource[] {
         name,
       ]),
     );
-    const collect = (template: Template, within: string, folder: string): TableResource[] =>
+    const collect = (template: Template, within: string, stack: AppStack): TableResource[] =>
       Object.entries(template.Resources ?? {}).flatMap(([logicalId, resource]) => {
         const id = `${within}/${logicalId}`;
-        const nested = resource.Type === 'AWS::CloudFormation::Stack' && resource.Metadata?.['aws:asset:path'];
-        if (typeof nested === 'string') return collect(JSON.parse(readText(path.resolve(folder, nested))), id, folder);
+        const nested = readNestedTemplate(stack, resource);
+        if (nested) return collect(nested, id, stack);
         if (!TABLE_TYPES.includes(resource.Type)) return [];
         return [{ address: `${stage.name}/${id}`, name: names.get(id) ?? id, stage: stage.name, resource }];
       });
-    return stage.stacks.flatMap((stack) =>
-      collect(readTemplate(stack), stack.stackName, path.dirname(stack.templateFile)),
-    );
+    return stage.stacks.flatMap((stack) => collect(readTemplate(stack), stack.stackName, stack));
   });
 }
