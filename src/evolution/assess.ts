@@ -50,8 +50,11 @@ export function assess(
   assumed: Numbering,
 ): Assessment {
   const match = matchLiveFields(lock, live, decisions);
-  const numbering = receive(numberingOf(live.metadata, match.keys), headOf(lock), assumed);
-  const layout = withKeyMarkIfNeeded(headLayout(lock, numbering), live.metadata);
+  const received = receive(numberingOf(live.metadata, match.keys), headOf(lock), assumed);
+  const unmarked = headLayout(lock, received);
+  const keyMarked = wouldReviveAnotherKey(unmarked, live.metadata);
+  const numbering: Numbering = keyMarked ? { ...received, keyMarked } : received;
+  const layout = keyMarked ? markKey(unmarked) : unmarked;
   const faults = [
     ...requiredNewcomers(lock, match.keys),
     ...emptiedInTable(layout, live),
@@ -101,14 +104,13 @@ function numberingOf(metadata: TableMetadata, keys: ReadonlyMap<number, string>)
   };
 }
 
-function withKeyMarkIfNeeded(layout: Layout, metadata: TableMetadata): Layout {
+function wouldReviveAnotherKey(layout: Layout, metadata: TableMetadata): boolean {
   const sorted = (ids: readonly number[] = []): number[] => [...ids].sort((a, b) => a - b);
-  const wouldRevive = metadata.schemas.some(
+  return metadata.schemas.some(
     (schema) =>
       !sameJson(sorted(schema['identifier-field-ids']), sorted(layout.identifierIds)) &&
       sameJson(columnsOf(schema), layout.columns),
   );
-  return wouldRevive ? markKey(layout) : layout;
 }
 
 function emptiedInTable(layout: Layout, live: LiveSchemas): Fault[] {

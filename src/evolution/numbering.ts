@@ -12,6 +12,8 @@ export interface Numbering {
   readonly partitions: readonly NumberedPartitionField[];
   readonly lastPartitionId: number;
   readonly everSorted: boolean;
+  /** The table has had this revision's fields with another key, which the lock does not show. See `markKey`. */
+  readonly keyMarked?: true;
 }
 
 /** A table that does not exist yet. Its first revision gets the ids that Glue gives on create. */

@@ -40,7 +40,7 @@ export function layoutOf(revision: Revision, numbering: Numbering): Layout {
 /** The newest revision's layout. */
 export function headLayout(lock: Lock, numbering: Numbering): Layout {
   const layout = layoutOf(headOf(lock), numbering);
-  return changesOnlyTheKey(lock.revisions) ? markKey(layout) : layout;
+  return numbering.keyMarked || changesOnlyTheKey(lock.revisions) ? markKey(layout) : layout;
 }
 
 /** One layout for each revision, of a table that was born at the first and received them all. */

@@ -93,6 +93,19 @@ describe('the command that a refusal names lets the deploy through', () => {
     ]);
   });
 
+  test('table-missing is also settled by pointing a new catalog entry at the last metadata, which keeps the rows', async () => {
+    const team = await new Team(['a', 'b']).ship();
+    await team.release(drop('a'), add('c'));
+    const [address, { glue }] = [team.addressOf('dev'), team.account];
+    const [{ metadata }, before] = [glue.storage.load(address)!, team.ids()];
+    glue.deleteTable(address);
+    team.repository.change(comment('x'));
+    expect(await team.refusal()).toContain('table-missing');
+    glue.storage.save(address, metadata);
+    await team.ship();
+    expect([team.ids(), team.tables('dev').get('t')!.metadata['table-uuid']]).toEqual([before, metadata['table-uuid']]);
+  });
+
   test('table-outside-stack, for a retained table that was released and comes back', async () => {
     const team = await new Team(['a'], { retained: true, tables: { u: table(['p']) } }).ship();
     await team.ship(team.repository.branch(retirement('u')));
@@ -180,6 +193,15 @@ describe('verification', () => {
     });
     expect(failures).toContain("verification-failed: after the deploy, its metadata lacks column 'note'");
   });
+});
+
+test('after a pull, a plain deploy agrees with a table whose key changed outside the history of its lock', async () => {
+  const required = (name: string) => column(name, 'string', { required: true });
+  const keyed = (...key: string[]) => ({ tables: { t: table([required('a'), required('b')], { key }) } });
+  const team = await new Team([], keyed('a')).ship();
+  team.repository.start(keyed('a', 'b'));
+  await team.recover();
+  expect(team.plainDeploy(team.main, 'dev')).toBeUndefined();
 });
 
 test('a check reads many tables with bounded concurrency, and reports its progress', async () => {

@@ -1,6 +1,7 @@
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
+import { setTimeout } from 'node:timers/promises';
 import { stringifyIcebergJson } from '../../../src/iceberg/metadata-file';
 import { SimulatedAccount, type SimulatorOptions } from '../../../src/simulator/account';
 import { ServiceError } from '../../../src/simulator/errors';
@@ -44,6 +45,10 @@ export class LoopbackAws {
   readonly calls: string[] = [];
   readonly faults = new Map<string, Fault>();
   editEntry?: EditEntry;
+  latencyMs = 0;
+  /** The most requests that were ever open together. */
+  mostAtOnce = 0;
+  private open = 0;
   private readonly services = new Map<string, Service>();
   private readonly server = createServer((request, response) => void this.answer(request, response));
 
@@ -116,8 +121,10 @@ export class LoopbackAws {
   }
 
   private async answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    this.mostAtOnce = Math.max(this.mostAtOnce, ++this.open);
     try {
       const body = await buffer(request);
+      if (this.latencyMs > 0) await setTimeout(this.latencyMs);
       const signedFor = /Credential=(?:[^/]*\/){3}([^/]+)/.exec(request.headers.authorization ?? '')?.[1] ?? 'unsigned';
       const name = ['glue', 's3tables'].includes(signedFor) && isIcebergRest(request) ? 'iceberg' : signedFor;
       const call = `${name}:${operationOf(request, body)}`;
@@ -134,6 +141,8 @@ export class LoopbackAws {
     } catch (error: any) {
       const sent = error instanceof ServiceError ? error : new ServiceError('InternalFailure', error.stack);
       sendError(request, response, sent);
+    } finally {
+      this.open--;
     }
   }
 }
