@@ -1,7 +1,9 @@
 import type { DeployResult } from '../../src/actions/deploy/deploy';
 import { CONTEXT } from '../../src/assembly/context';
+import { REVISION_PROPERTY } from '../../src/evolution/render';
 import { allFields, inCreationOrder } from '../../src/iceberg/fields';
 import { currentLayout } from '../../src/iceberg/metadata';
+import type { Finding } from '../../src/support/findings';
 import { commandsNamedBy, pullOptionsOf } from './advice';
 import { databaseOf } from './app';
 import { addition, Dice, EDIT_KINDS, EDITS, freeName, newcomer, newTable, retirement } from './edits';
@@ -232,7 +234,7 @@ class Story {
       if (result.findings.some(({ id }) => id === 'replacement-not-alone')) return this.deployInTwo(checkout, stage);
       // What else a table needs can depend on which of two columns a person takes a live one for.
       if (round > (hasChosen ? 1 : 0)) throw new Error('stuck: the command that the refusal names does not help');
-      for (const words of commandsNamedBy(result.findings)) {
+      for (const words of commandsNamedBy(result.findings.filter((each) => !this.dropIfStranger(each, stage)))) {
         hasChosen ||= words.some((word) => word.includes(' or '));
         this.log.push(`    ${words.join(' ')}`);
         await world.pull(
@@ -242,6 +244,19 @@ class Story {
         );
       }
     }
+  }
+
+  /**
+   * A retained table that never had a locked deploy is not ours to recreate, and its refusal says to import it.
+   * test/import takes that way. Here its owner drops it, so that the history can go on.
+   */
+  private dropIfStranger({ id, table, fix }: Finding, stage: string): boolean {
+    if (id !== 'table-outside-stack' || !/run: npx lakehouse import .*$/.test(fix)) return false;
+    const [database, name] = table!.split('.');
+    if (REVISION_PROPERTY in this.world.tables(stage).get(name)!.metadata.properties) return false;
+    this.note('stranger dropped', table);
+    this.world.account.glue.deleteTable({ ...this.world.addressOf(stage, name), database });
+    return true;
   }
 
   /** The one way out that is an edit: first all else, then the database's new name. */
