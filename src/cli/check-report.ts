@@ -13,6 +13,8 @@ const WORDS: Record<TableCheck['action'], string> = {
   none: 'unchanged',
 };
 
+const AS_DECLARED = '  It is as declared already, and at most its lakehouse.* properties change.';
+
 export function checkJson(stage: AppStage, check: StageCheck): Record<string, unknown> {
   return {
     stage: stage.name,
@@ -38,7 +40,10 @@ export function checkText(stage: AppStage, check: StageCheck, findings: readonly
   const lines = [
     ...check.tables
       .filter(({ action }) => action !== 'none' && action !== 'blocked')
-      .flatMap(({ table, action, changes }) => [`${table.name}: ${WORDS[action]}`, ...changes.flatMap(changeLines)]),
+      .flatMap(({ table, action, changes }) => [
+        `${table.name}: ${WORDS[action]}`,
+        ...(action === 'update' && changes.length === 0 ? [AS_DECLARED] : changes.flatMap(changeLines)),
+      ]),
     ...leaving.map(({ name, fate }) => `${name}: leaves its stack, and ${fate}`),
     ...findingLines(findings),
     ...(counts.length > 0

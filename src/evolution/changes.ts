@@ -2,7 +2,7 @@ import type { TableShape } from '../iceberg/declaration';
 import { describeType, type Placed } from '../iceberg/fields';
 import { describeTransform } from '../iceberg/transforms';
 import { ownMember, sameJson } from '../support/json';
-import { fieldsByKey, type KeyedField, type KeyedIdentity, keysByPath } from './lock';
+import { fieldsByKey, type KeyedField, type KeyedIdentity, keysByPath, type Lock } from './lock';
 
 /** How likely a change is to break a reader or a writer. None makes a stored row read wrong. */
 export type Risk = 'low' | 'medium' | 'high';
@@ -64,11 +64,22 @@ const EFFECTS = {
   ],
   'property-changed': ['low', UNAFFECTED, 'Engines that honour it apply it from their next write.'],
   'retention-changed': ['medium', 'Time travel reaches only as far as the snapshots that are kept.', UNAFFECTED],
+  'ownership-changed': ['medium', UNAFFECTED, UNAFFECTED],
 } as const satisfies Record<string, readonly [Risk, string, string]>;
 
 export type ChangeKind = keyof typeof EFFECTS;
 
 type Shape = TableShape<KeyedIdentity>;
+
+export function ownershipChanges({ ownership: before }: Lock, { ownership: after }: Lock): Change[] {
+  if (before === after) return [];
+  const description = {
+    watched: 'watch it: no deploy changes it',
+    adopted: 'adopt it: deploys change it by commits, and create it in a stage that lacks it',
+    stack: 'let its stack own it, which the live check refuses in a stage that has it already',
+  }[after ?? 'stack'];
+  return [change('ownership-changed', before ? description : `take it out of its stack, and ${description}`)];
+}
 
 export function highestRisk(changes: readonly Change[]): Risk {
   return (['high', 'medium'] as const).find((risk) => changes.some((each) => each.risk === risk)) ?? 'low';

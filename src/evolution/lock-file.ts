@@ -73,8 +73,8 @@ export function parseLock(text: string, name: string, source: string): Lock {
 
 /** Every change rewrites the checksum's line, so git can never merge two changes to one table by itself. */
 export function formatLock(lock: Lock): string {
-  const { path: constructPath, database, table, formatVersion, places, retired, revisions } = lock;
-  const content = { path: constructPath, database, table, formatVersion, places, retired, revisions };
+  const { path: constructPath, database, table, formatVersion, places, ownership, retired, revisions } = lock;
+  const content = { path: constructPath, database, table, formatVersion, places, ownership, retired, revisions };
   return readableJson({ lockVersion: LOCK_VERSION, checksum: checksumOf(content), ...content });
 }
 

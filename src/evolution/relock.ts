@@ -10,7 +10,7 @@ export interface DeclaredTable extends FixedFacts {
   readonly path: string;
   readonly database: string;
   readonly declaration: Declaration;
-  readonly isWatched: boolean;
+  readonly ownership?: Lock['ownership'];
 }
 
 /**
@@ -23,21 +23,30 @@ export function relock(
   settled: Lock | undefined,
   working: readonly Lock[],
 ): { lock: Lock; faults: Fault[] } {
-  const { path, database, table, formatVersion, places, declaration } = declared;
+  const { path, database, table, formatVersion, places, ownership, declaration } = declared;
   const history = settled?.revisions ?? [];
   const known = new Set(history.map(({ id }) => id));
   const unmerged = working.flatMap((lock) => lock.revisions.filter(({ id }) => !known.has(id)));
   const pending = [...new Map(unmerged.map((revision) => [revision.id, revision])).values()];
 
   // `import` writes a watched table's revisions from the live table, and they are not for the source to rebuild.
-  const imported = declared.isWatched ? (working[0] ?? settled) : undefined;
+  const imported = ownership === 'watched' ? (working[0] ?? settled) : undefined;
   const { revisions, faults } = imported ? keepWatched(declaration, imported) : revise(declaration, history, pending);
 
   const isAsItWas = (lock: Lock): boolean =>
     !lock.retired &&
+    lock.ownership === ownership &&
     lock.revisions.map(({ id }) => id).join() === revisions.map(({ id }) => id).join() &&
     identityFaults(lock, declared).length === 0;
-  const rebuilt = { path, database, table, formatVersion, places: { ...settled?.places, ...places }, revisions };
+  const rebuilt = {
+    path,
+    database,
+    table,
+    formatVersion,
+    places: { ...settled?.places, ...places },
+    ownership,
+    revisions,
+  };
   return {
     lock: [...(settled ? [settled] : []), ...working].find(isAsItWas) ?? rebuilt,
     faults: [

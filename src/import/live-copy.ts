@@ -3,7 +3,7 @@ import { fieldFaults, incompatibilities } from '../evolution/field-rules';
 import { matchLiveFields } from '../evolution/live-fields';
 import { LiveSchemas, liveRevisionOf } from '../evolution/live-keys';
 import { fieldsByKey, headOf, type Lock, lastSeenFields, type Revision, randomKey } from '../evolution/lock';
-import { UNBORN } from '../evolution/numbering';
+import { type SavedNumbering, UNBORN } from '../evolution/numbering';
 import { partitionFaults } from '../evolution/partition-rules';
 import { proposeBindings, stampOf } from '../evolution/settle';
 import type { Decisions, StageEntry } from '../evolution/stage-file';
@@ -73,7 +73,7 @@ export class LiveCopy {
   }
 
   /** The ids for the stage's file, with the counters past every id that the copy has ever spent. */
-  idsOf({ lock, decided }: Bound): StageEntry['ids'] {
+  idsOf({ lock, decided }: Bound): SavedNumbering {
     return { revision: headOf(lock).id, ...assess(lock, this.live, decided, UNBORN).numbering };
   }
 

@@ -30,8 +30,6 @@ export class LakehouseTasks extends Component {
 
   private addStageCommands(stage: string, inWords: string): void {
     for (const [name, { description, args = [name] }] of Object.entries(STAGE_COMMANDS)) {
-      // Nothing of a personal stage is committed.
-      if (stage === PERSONAL_STAGE && name === 'pull') continue;
       this.add(`${name}:${stage}`, description.replace('STAGE', inWords), ['lakehouse', ...args, '--stage', stage]);
     }
   }

@@ -9,10 +9,14 @@ const IF_RENAMED =
 
 /** Reads a git repository, and never changes it. */
 export class Git {
-  /** Undefined when the folder is in no repository, or git is not installed. */
+  /** Undefined when the folder is in no repository. One that git cannot read is an error, or its history would be ignored. */
   static open(folder: string): Git | undefined {
-    const git = new Git(folder);
-    return git.text(['rev-parse', '--is-inside-work-tree']) === 'true' ? git : undefined;
+    const options = { cwd: folder, encoding: 'utf8', env: { ...process.env, LC_ALL: 'C' } } as const;
+    const { error, stdout, stderr } = spawnSync('git', ['rev-parse', '--is-inside-work-tree'], options);
+    if (stdout?.trim() === 'true') return new Git(folder);
+    if (!isBelowGitFolder(path.resolve(folder)) || /not a git repository \(or any/.test(stderr ?? '')) return undefined;
+    const cause = error ? 'git is not installed; install it, or put it on the PATH' : stderr.trim();
+    throw new LakehouseError(`cannot read this repository's history, which says what is merged: ${cause}`);
   }
 
   private constructor(private readonly folder: string) {}
@@ -101,4 +105,9 @@ export class Git {
     const { status, stdout } = spawnSync('git', args, { cwd: this.folder, input, maxBuffer: 2 ** 30 });
     return status === 0 ? stdout : undefined;
   }
+}
+
+function isBelowGitFolder(folder: string): boolean {
+  const parent = path.dirname(folder);
+  return fs.existsSync(path.join(folder, '.git')) || (parent !== folder && isBelowGitFolder(parent));
 }

@@ -103,7 +103,10 @@ describe('an adopted table that a fresh stage lacks', () => {
     await deploy(project);
     expect(seen).toEqual([['a']]);
     expect(new Set(needed)).toEqual(
-      new Set(['AWS::Glue::TableOptimizer finds it iceberg', 'AWS::LakeFormation::PrincipalPermissions finds it iceberg']),
+      new Set([
+        'AWS::Glue::TableOptimizer finds it iceberg',
+        'AWS::LakeFormation::PrincipalPermissions finds it iceberg',
+      ]),
     );
     expect(cloudFormation.stacks.get('All')!.outputs).toEqual({ StreamName: 'stream' });
   });

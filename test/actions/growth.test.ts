@@ -57,7 +57,8 @@ test('a database grows from 100 to 250 wide tables by following the one line tha
 });
 
 test('a locked table never moves between stacks', () => {
-  const { findings } = lake(1, { t000: 2 }, lake(1, {}).locksDir).result;
+  const { findings, tables } = lake(1, { t000: 2 }, lake(1, {}).locksDir).result;
+  expect(tables.map(({ status }) => status)).toEqual(['refused']);
   expect(findings).toMatchObject([
     { id: 'table-moved', message: 'its construct path changes from sales/t000 to sales-2/t000' },
   ]);

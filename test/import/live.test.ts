@@ -85,6 +85,38 @@ test('refuses a database that is absent or denied, and the wrong account', async
   await expect(project.import({ glue: 'sales', stage: 'dev' }, aws)).rejects.toThrow('needs glue:GetTables');
 });
 
+test('the plan tells of each change of ownership', async () => {
+  const { project } = await watchedOrders();
+  const planned = (from: string | RegExp, to: string) => {
+    project.edit('sales/orders', from, to);
+    return project
+      .lock()
+      .tables.flatMap(({ changes }) => changes.map(({ kind, description }) => `${kind}: ${description}`));
+  };
+  expect([
+    ...planned('.WATCHED', '.ADOPTED'),
+    ...planned('.ADOPTED', '.STACK'),
+    ...planned('.STACK', '.WATCHED'),
+  ]).toEqual([
+    'ownership-changed: adopt it: deploys change it by commits, and create it in a stage that lacks it',
+    'ownership-changed: let its stack own it, which the live check refuses in a stage that has it already',
+    'ownership-changed: take it out of its stack, and watch it: no deploy changes it',
+  ]);
+  project.expectUnchanged();
+});
+
+test('a stage that is added later is told that it never had a watched table, not that it lost one', async () => {
+  const { aws, project } = await watchedOrders();
+  project.setStages([existing('prod'), { name: 'eu' }]);
+  expect((await project.check('eu', aws)).findings).toMatchObject([
+    {
+      id: 'table-missing',
+      message: 'this stage has no such table, and no deploy creates a watched one',
+      fix: expect.stringContaining("list the others in its 'stages'"),
+    },
+  ]);
+});
+
 test('three stages keep their own ids, buckets and columns, through adoption and a rename', async () => {
   const dev = await account('sales_dev', '111111111111');
   const test = await account('sales_test', '222222222222');
@@ -108,6 +140,9 @@ test('three stages keep their own ids, buckets and columns, through adoption and
     [expect.stringMatching(/^to be as declared, the copy in test would have to add .*beta/)],
     [expect.stringMatching(/^to be as declared, the copy in prod would have to drop .*legacy/)],
   ]);
+  expect(results[1].tables[0].summary).toBe(
+    'its ids and location in test are recorded; unlike in dev, id has id 2 (not 1), note has id 1 (not 2)',
+  );
   expect(project.read('src/tables/sales/audit.ts')).toContain("stages: ['prod'],");
   expect(project.read('src/tables/sales/orders.ts')).not.toMatch(/s3:|\bid: /);
   expect(project.synth().stages.map(({ tables }) => tables.at(-1)?.location)).toEqual([
@@ -298,6 +333,7 @@ describe('table-outside-stack ends in an adopted table', () => {
     project.edit('sales/orders', 'columns:', 'ownership: IcebergOwnership.WATCHED, columns:');
     const result = await project.import({ glue, database: 'sales', tables: ['orders'] }, aws);
     expect(result).toMatchObject({ tables: [{ status: 'recorded' }], findings: [] });
+    project.expectUnchanged();
     expect(await project.deploy('prod', aws)).toMatchObject({ outcome: 'deployed', findings: [] });
     adopt(project);
     project.edit('sales/orders', "name: 'note',", "name: 'remark', renamedFrom: 'note',");
@@ -358,7 +394,11 @@ test('names that mean something to JavaScript, SQL or a shell stay names, from i
   adopt(project, file);
   project.edit(file, "name: 'a.b'", "name: 'valueOf', renamedFrom: 'a.b'");
   project.edit(file, "'constructor': 'x',", '');
-  expect(project.lock().tables[0].changes.map(({ kind }) => kind)).toEqual(['column-renamed', 'property-changed']);
+  expect(project.lock().tables[0].changes.map(({ kind }) => kind)).toEqual([
+    'ownership-changed',
+    'column-renamed',
+    'property-changed',
+  ]);
   expect(await project.deploy('prod', aws)).toMatchObject({ outcome: 'deployed', findings: [], laterFindings: [] });
   expect(Object.entries(aws.ids('orders'))).toEqual(names.map((name, n) => [name.replace('a.b', 'valueOf'), 10 - n]));
   expect(Object.keys(aws.metadata('orders').properties)).not.toContain('constructor');

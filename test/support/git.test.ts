@@ -15,3 +15,16 @@ test('a base that is behind its upstream, on a remote of any name, does not make
   git('branch', '--set-upstream-to', 'team/main', 'main');
   expect(Git.open(folder)!.mergeBase('main')).toBe(git('rev-parse', 'HEAD').toString().trim());
 });
+
+test('a repository that git cannot read is not taken for no repository', () => {
+  const folder = folderWith({ '.git': 'gitdir: gone' });
+  expect(() => Git.open(folder)).toThrow(/^cannot read this repository's history.*fatal: not a git repository: /);
+  const { PATH } = process.env;
+  process.env.PATH = folderWith();
+  try {
+    expect(() => Git.open(folder)).toThrow('git is not installed');
+    expect(Git.open(folderWith())).toBeUndefined();
+  } finally {
+    process.env.PATH = PATH;
+  }
+});

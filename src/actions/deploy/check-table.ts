@@ -211,6 +211,13 @@ function placeFaults(facts: TableFacts): Fault[] {
       ),
     ];
   }
+  if (live.kind === 'absent' && table.ownership === 'watched' && !facts.entry.location) {
+    const fix =
+      `If stage ${stage.name} is not to have it, list the others in its 'stages'. To have a deploy create it, adopt it.\n` +
+      `If it is in another database, give that as --glue to: ${importCommand(facts)}`;
+    const fault = liveFault('table-missing', 'this stage has no such table, and no deploy creates a watched one', fix);
+    return [{ ...fault, consequence: 'Queries of it fail in this stage, and so does its smoke check.' }];
+  }
   const reregister = 'set its table_type to ICEBERG and its metadata_location to its newest metadata file';
   if (live.kind === 'absent')
     return [

@@ -75,7 +75,7 @@ export function assessmentFaults(assessment: Assessment, wayOut: WayOut, stage: 
   const ahead = liveFault(
     'table-ahead',
     'the live table has a revision that its lock here does not know',
-    'If this checkout is behind, update it. Otherwise a branch was deployed, or the lock was deleted.',
+    'If this checkout is behind, update it. Otherwise a branch was deployed, a commit was reverted, or the lock was deleted.',
   );
   const unknown = obstacles.filter(({ conflicts }) => conflicts.length === 0);
   const isUnkeyed = unknown.length > 1 && !isRecognized(assessment, keys);
@@ -85,7 +85,9 @@ export function assessmentFaults(assessment: Assessment, wayOut: WayOut, stage: 
   const certain = faults.filter(({ field }) => !wayOut.bindable.includes(field ?? '') || wayOut.recreate);
   return [
     ...(isAhead ? [ahead] : []),
-    ...obstacles.flatMap((obstacle) => obstacleFaults(obstacle, wayOut)),
+    ...obstacles.flatMap((obstacle) =>
+      obstacleFaults(obstacle, wayOut, stageCommand('pull', stage, '--table', table.name)),
+    ),
     ...certain,
   ].map(ending);
 }
@@ -94,7 +96,7 @@ function isRecognized({ layout }: Assessment, keys: ReadonlyMap<number, string>)
   return layout.columns.some(({ id }) => keys.has(id));
 }
 
-function obstacleFaults({ live: { field, path }, conflicts }: Obstacle, wayOut: WayOut): Fault[] {
+function obstacleFaults({ live: { field, path }, conflicts }: Obstacle, wayOut: WayOut, pull: string): Fault[] {
   const declaration = `${describeType(field)}${field.required ? '' : ', optional'}`;
   if (conflicts.length > 0) {
     return conflicts.map((fault) => ({
@@ -103,9 +105,7 @@ function obstacleFaults({ live: { field, path }, conflicts }: Obstacle, wayOut: 
       fix: `To keep its values, declare '${path}' as ${fault.id === 'required-column-added' ? 'optional' : `it is live (${declaration})`}.`,
     }));
   }
-  const fix = wayOut.discard.includes(path)
-    ? 'To keep it, run lakehouse pull, which prints the declaration that takes it in.'
-    : '';
+  const fix = wayOut.discard.includes(path) ? `To keep it, add the declaration that this prints: ${pull}` : '';
   const message = `the live table has a column '${path}' (${describeType(field)}) that its lock does not account for`;
   return [liveFault('unknown-column', message, fix, { field: path })];
 }

@@ -1,4 +1,5 @@
-import type { Lock } from '../../evolution/lock';
+import { headOf, keysByPath, type Lock } from '../../evolution/lock';
+import type { SavedNumbering } from '../../evolution/numbering';
 import { isCurrent, revise } from '../../evolution/revise';
 import type { Declaration } from '../../iceberg/declaration';
 import type { TableMetadata } from '../../iceberg/metadata';
@@ -8,6 +9,7 @@ import { type Bound, LiveCopy } from '../../import/live-copy';
 import { commandLine } from '../../support/command-line';
 import { LakehouseError } from '../../support/errors';
 import { count } from '../../support/words';
+import { ownershipOf } from '../lock/declared-tables';
 import { importFinding, stagesLine } from './findings';
 import { sourceOf, type Workspace } from './workspace';
 
@@ -45,7 +47,7 @@ export function importNewTable(workspace: Workspace, { found, database, table }:
   };
   const file = workspace.putSource(lock, declaration, {});
   if (!known) workspace.putLock(lock);
-  else if (known.retired || !isCurrent(declaration, known.revisions)) {
+  else if (known.retired || known.ownership || !isCurrent(declaration, known.revisions)) {
     const fix = `Run: ${commandLine(workspace.destination.projectDir, 'lock')}`;
     remarks.push(importFinding('lock-kept', 'it has a lock from before, which is left as it is', fix));
   }
@@ -91,9 +93,11 @@ export function importLiveTable(workspace: Workspace, arrival: Arrival, metadata
     : declareAfresh(copy, before, declaration);
   const { lock, decided } = bound;
 
-  if (lock !== known) workspace.putLock(lock);
+  const ownership = ownershipOf(copies);
+  if (lock !== known || lock.ownership !== ownership) workspace.putLock({ ...lock, ownership });
   const entry = { database: found.isFromGlue ? found.database : earlier?.database, location, decided };
-  const isNews = workspace.putEntry(lock, { ...entry, ids: copy.idsOf(bound) });
+  const ids = copy.idsOf(bound);
+  const isNews = workspace.putEntry(lock, { ...entry, ids });
   if (!declaredIn) {
     const { having, lacking } = workspace.otherStages(lock);
     const isInSome = lacking.length > 0 && (arrival.isWholeDatabase || known !== undefined);
@@ -128,8 +132,24 @@ export function importLiveTable(workspace: Workspace, arrival: Arrival, metadata
     );
   }
   if (lock !== known) return { status: 'followed', summary: 'its lock takes the change', file: declaredIn, remarks };
-  const summary = `its ids and location in ${stageName} are ${isNews ? 'recorded' : 'as recorded'}`;
+  const summary = `its ids and location in ${stageName} are ${isNews ? 'recorded' : 'as recorded'}${idDifferences(workspace, lock, ids)}`;
   return { status: isNews ? 'recorded' : 'unchanged', summary, file: declaredIn, remarks };
+}
+
+const MAX_IDS_SHOWN = 3;
+
+/** Such as `; unlike in prod, amount has id 2 (not 3)`, for each stage that was imported before. */
+function idDifferences(workspace: Workspace, lock: Lock, { fieldIds }: SavedNumbering): string {
+  const differences = workspace.otherEntries(lock).map(([stage, { ids }]) => {
+    const differing = [...keysByPath(headOf(lock))].flatMap(([path, key]) => {
+      const other = ids?.fieldIds[key] ?? fieldIds[key];
+      return other === fieldIds[key] ? [] : `${path} has id ${fieldIds[key]} (not ${other})`;
+    });
+    const more = differing.length - MAX_IDS_SHOWN;
+    const shown = [...differing.slice(0, MAX_IDS_SHOWN), ...(more > 0 ? [`and ${more} more`] : [])];
+    return shown.length > 0 ? `; unlike in ${stage}, ${shown.join(', ')}` : '';
+  });
+  return differences.join('');
 }
 
 const ADOPTED_FIX = 'The next deploy makes those changes, where they are safe; lakehouse check says whether they are.';

@@ -73,6 +73,13 @@ export class Workspace {
     return this.stageFiles.get(this.destination.stageName ?? '')?.tables[lock.path];
   }
 
+  /** By stage. */
+  otherEntries(lock: Lock): [string, StageEntry][] {
+    return [...this.stageFiles]
+      .filter(([stage, { tables }]) => stage !== this.destination.stageName && tables[lock.path])
+      .map(([stage, { tables }]) => [stage, tables[lock.path]]);
+  }
+
   /** Among the other stages from which the database was imported, those that have the table and those that lack it. */
   otherStages(lock: Lock): { having: string[]; lacking: string[] } {
     const stages = { having: [] as string[], lacking: [] as string[] };

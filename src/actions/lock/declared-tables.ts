@@ -1,4 +1,5 @@
 import type { App, AppTable } from '../../assembly/app';
+import type { Lock } from '../../evolution/lock';
 import { lockFileName } from '../../evolution/lock-file';
 import { type Fault, refusal } from '../../evolution/refusals';
 import type { DeclaredTable } from '../../evolution/relock';
@@ -31,6 +32,12 @@ export function declaredTables(app: App): Map<string, TableInStages> {
   return new Map([...copiesByFile].map(([file, copies]) => [file, merge(copies)]));
 }
 
+/** For the lock. Where stages differ, it is that of the stage with the most say over the table. */
+export function ownershipOf(copies: readonly AppTable[]): Lock['ownership'] {
+  const has = (ownership: AppTable['ownership']): boolean => copies.some((copy) => copy.ownership === ownership);
+  return has('stack') ? undefined : has('adopted') ? 'adopted' : 'watched';
+}
+
 function merge(copies: readonly AppTable[]): TableInStages {
   const [{ name, path, database, table, declaration, stage }] = copies;
   const odd = copies.find((copy) => copy.table !== table || !sameJson(copy.declaration, declaration));
@@ -43,7 +50,7 @@ function merge(copies: readonly AppTable[]): TableInStages {
     declaration,
     formatVersion: declaration.formatVersion,
     places: Object.fromEntries(copies.map(({ place: { stage: scope, ...place } }) => [scope, place])),
-    isWatched: copies.every((copy) => copy.ownership === 'watched'),
+    ownership: ownershipOf(copies),
     copies,
     faults: odd ? [refusal('stages-differ', `stages ${stage} and ${odd.stage} declare it differently`, fix)] : [],
   };

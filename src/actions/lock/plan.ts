@@ -1,5 +1,5 @@
 import { type App, matchesTable, selectTables } from '../../assembly/app';
-import { type Change, changesBetween, highestRisk, type Risk } from '../../evolution/changes';
+import { type Change, changesBetween, highestRisk, ownershipChanges, type Risk } from '../../evolution/changes';
 import { takenLocationFaults } from '../../evolution/identity-rules';
 import { headOf, type Lock, lastSeenFields, tableNameOf } from '../../evolution/lock';
 import { formatLock } from '../../evolution/lock-file';
@@ -82,7 +82,10 @@ export function planTables(app: App, options: PlanOptions = {}): Plan {
     ...[...declared].map(([file, table]) => [file, planDeclared(table, stateOf(file), arrivalFaults(table))] as const),
     ...planDeparted(app, departed, [...arrivals], options.retire ?? []),
   ]);
-  const named = [...outcomes].map(([file, outcome]) => ({ ...outcome, file, name: outcome.table }));
+  const moved = new Set([...outcomes.values()].filter(isMove).map(({ table }) => table));
+  const named = [...outcomes]
+    .filter(([, { table, status }]) => status !== 'new' || !moved.has(table))
+    .map(([file, outcome]) => ({ ...outcome, file, name: outcome.table }));
   const selected = selectTables(named, options.tables).sort((a, b) => (a.name < b.name ? -1 : 1));
   const allStreams = declaredStreams(app);
   const streamsInto = (path: string) => allStreams.filter(({ table }) => table.path === path);
@@ -111,6 +114,10 @@ export function planTables(app: App, options: PlanOptions = {}): Plan {
   };
 }
 
+function isMove({ faults = [] }: Outcome): boolean {
+  return faults.some(({ id }) => id === 'table-moved');
+}
+
 function isOutdated({ working: [current], isInConflict }: LockState, wanted: Lock | undefined): boolean {
   if (isInConflict) return true;
   return current !== wanted && (!current || !wanted || formatLock(current) !== formatLock(wanted));
@@ -125,7 +132,10 @@ function planDeclared(table: TableInStages, { settled, working }: LockState, onA
   if (!settled) return { ...common, status: 'new', summary: describeNewTable(table) };
   if (lock === settled) return { ...common, status: 'unchanged' };
 
-  const changes = changesBetween(headOf(settled), headOf(lock), new Set(lastSeenFields(settled.revisions).keys()));
+  const changes = [
+    ...ownershipChanges(settled, lock),
+    ...changesBetween(headOf(settled), headOf(lock), new Set(lastSeenFields(settled.revisions).keys())),
+  ];
   const summary = settled.retired
     ? 'It comes back from retirement. Where it was retained, it must be adopted; elsewhere it starts empty.'
     : changes.length === 0
@@ -185,7 +195,9 @@ function planDeparted(
       ? refusal(
           'table-moved',
           `its construct path changes from ${lock.path} to ${successor.path}`,
-          'Put it back in its stack, under its old construct id.',
+          successor.copies[0].sourceFile
+            ? `Undo the change of 'stack' in ${successor.copies[0].sourceFile}.`
+            : 'Put it back in its stack, under its old construct id.',
         )
       : refusal(
           'table-vanished',

@@ -53,8 +53,8 @@ async function pull(flags: PullFlags): Promise<void> {
     ...tables.flatMap(({ table, recorded, undeclared }) => [
       `${table}:`,
       ...recorded.map((line) => `  - ${line}`),
-      ...undeclared.flatMap(({ parent, source }) => [
-        `  - To keep it, add this to ${parent ? `the fields of ${parent}` : 'its columns'}, then run lock and pull again:`,
+      ...undeclared.flatMap(({ field, parent, source }) => [
+        `  - live column ${field} is not declared. To keep it, add this to ${parent ? `the fields of ${parent}` : 'its columns'}, then run lock and pull again:`,
         `      ${source},`,
       ]),
     ]),

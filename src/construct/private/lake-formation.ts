@@ -26,7 +26,7 @@ const PERMISSIONS = {
 type Right = keyof typeof PERMISSIONS;
 type Files = Pick<Placement, 'location' | 'dataKey'>;
 
-const stacksTold = new WeakSet<Stack>();
+const rolesNamedByApp = new WeakMap<Construct, Set<string>>();
 const permissionsByTable = new WeakMap<Construct, Map<string, CfnPrincipalPermissions>>();
 
 /** What a service needs in order to read, write and delete the files in a location. */
@@ -134,9 +134,10 @@ function alsoWaitingFor(principal: IPrincipal, more: IDependable[]): IGrantable 
 /** The settings that list the administrators can only be replaced whole, so no template here ever writes them. */
 function sayWhoMustBeAdministrator(scope: Construct): void {
   const stack = topLevelStackOf(scope);
-  if (stacksTold.has(stack)) return;
-  stacksTold.add(stack);
   const role = stack.synthesizer.cloudFormationExecutionRole?.replace(/^.*:role\//, '');
+  const named = rolesNamedByApp.get(stack.node.root) ?? new Set<string>();
+  if (named.has(role ?? stack.node.path)) return;
+  rolesNamedByApp.set(stack.node.root, named.add(role ?? stack.node.path));
   Annotations.of(stack).addInfoV2(
     'lakehouse:lake-formation-administrator',
     `Lake Formation takes this stack's changes only from a data lake administrator; make ${
