@@ -48,7 +48,7 @@ test('an empty table and a tidy one have no findings', async () => {
   });
   await withCommits(9);
   expect(await examine()).toMatchObject({
-    tables: [{ snapshots: 9, dataFiles: 9, records: 9, partitions: 1 }],
+    tables: [{ snapshots: 9, dataFiles: 9, rows: 9, partitions: 1 }],
     findings: [],
   });
 });
@@ -67,7 +67,7 @@ test('the command that a finding prints clears it', async () => {
   const after = await lakehouse(project, ['health', '--strict', '--format', 'json']);
   expect([after.status, JSON.parse(after.stdout)]).toMatchObject([
     0,
-    { tables: [{ dataFiles: 1, records: 10 }], findings: [] },
+    { tables: [{ dataFiles: 1, rows: 10 }], findings: [] },
   ]);
 }, 60_000);
 

@@ -45,7 +45,7 @@ test('after a failed test, removes its own copies and abandoned ones, and nothin
   aws.s3.objects.set('s3://dev-bucket/lakehouse-integ/20200101000000_bbbbbb/x', Buffer.from('old'));
 
   const run = await lakehouse(projectWith(`${INSERT} expect(1).toBe(2);`), ['integ', '--format', 'json'], aws.env);
-  expect([run.status, JSON.parse(run.stdout)]).toEqual([1, { stage: 'dev', passed: false, lakehouses: 1 }]);
+  expect([run.status, JSON.parse(run.stdout)]).toEqual([1, { stage: 'dev', passed: false }]);
   expect(athena.executions.map(({ sql }) => sql.split('ROW(').length - 1)).toEqual([100, 1]);
   expect(left()).toEqual([...databases, ...files]);
 });

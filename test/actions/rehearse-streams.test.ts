@@ -1,3 +1,4 @@
+import * as fs from 'node:fs';
 import * as path from 'node:path';
 import fc from 'fast-check';
 import { rehearse } from '../../src/actions/rehearse/rehearse';
@@ -171,4 +172,12 @@ test.each([
 ])('a handler of %j fails', async (source, message) => {
   const { said } = await rehearsed({ transform: '-', records: [{ id: 1 }], files: { 'orders.ts': source } });
   expect(said).toEqual([expect.stringContaining(message)]);
+});
+
+test('a stream with no sample records is not passed in silence', async () => {
+  const project = streamApp({ declaration: ORDERS, records: [] });
+  fs.rmSync(path.join(project, FILE));
+  expect((await rehearsed({}, project)).said).toEqual([
+    'warning stream-not-rehearsed: stream Feed has no sample records',
+  ]);
 });

@@ -2,6 +2,7 @@ import * as fs from 'node:fs';
 import { lakehouse, run } from '../support/cli';
 import { writeFiles } from '../support/folders';
 import { LockedApp } from '../support/locked-app';
+import { declared, recordedApp } from '../support/recorded-app';
 
 const BASE = ['--base', 'main'];
 
@@ -186,4 +187,14 @@ test('a branch that moves the project keeps its histories, and is held to them',
   writeFiles(app.folder, { 'data/tables/orders.json': '{ "columns": ["a"] }' });
   const { status, stdout } = await lakehouse(app.file('data'), ['lock', ...BASE]);
   expect([status, stdout]).toEqual([1, expect.stringContaining('[column-vanished]')]);
+});
+
+test('one table that two stages declare differently is refused', async () => {
+  const project = recordedApp({
+    dev: { 'sales.orders': declared({ id: 'long' }) },
+    prod: { 'sales.orders': declared({ id: 'int' }) },
+  });
+  const { status, stdout } = await lakehouse(project, ['lock']);
+  expect(status).toBe(1);
+  expect(stdout).toContain('error [stages-differ] sales.orders: stages dev and prod declare it differently');
 });

@@ -4,8 +4,9 @@ import { loadApp } from '../../src/assembly/load-app';
 import { readTemplate } from '../../src/assembly/read-assembly';
 import { readAllLocks } from '../../src/evolution/lock-file';
 import { readStageFile } from '../../src/evolution/stage-file';
+import { LoopbackAws } from '../support/aws/server';
 import { cdkProject, lakehouse } from '../support/cli';
-import { commandSurface } from './surface';
+import { commandSurface, jsonSurface } from './surface';
 
 // Each folder is what a release wrote. Never edit one: when a format moves, add another beside it.
 const FIXTURES = path.join(__dirname, 'fixtures');
@@ -14,7 +15,7 @@ describe.each(fs.readdirSync(FIXTURES))('what was stored in %s', (release) => {
   const expected = (name: string) => JSON.parse(fs.readFileSync(path.join(FIXTURES, release, `${name}.json`), 'utf8'));
   let project: string;
 
-  beforeAll(() => {
+  beforeEach(() => {
     project = cdkProject({});
     fs.cpSync(path.join(FIXTURES, release, 'project'), project, { recursive: true });
     fs.cpSync(path.join(FIXTURES, release, 'warehouse'), path.join(project, '.lakehouse'), { recursive: true });
@@ -36,10 +37,12 @@ describe.each(fs.readdirSync(FIXTURES))('what was stored in %s', (release) => {
 
   test('every table resource is as it was, with the ids that were saved for a stage', () => {
     const tables = loadApp({ cwd: project }).stages.flatMap((stage) => stage.tables);
-    const resources = tables.map(({ stack, resource }) => {
-      const { Metadata: _, ...definition } = readTemplate(stack).Resources![resource!.logicalId];
-      return [`${stack.stackName}/${resource!.logicalId}`, definition];
-    });
+    const resources = tables
+      .filter(({ resource }) => resource)
+      .map(({ stack, resource }) => {
+        const { Metadata: _, ...definition } = readTemplate(stack).Resources![resource!.logicalId];
+        return [`${stack.stackName}/${resource!.logicalId}`, definition];
+      });
     expect(Object.fromEntries(resources)).toEqual(expected('resources'));
   });
 
@@ -53,5 +56,11 @@ describe.each(fs.readdirSync(FIXTURES))('what was stored in %s', (release) => {
   test('every command, flag and task is still there', () => {
     const today = new Set(commandSurface());
     expect(expected('commands').filter((each: string) => !today.has(each))).toEqual([]);
+  });
+
+  test('JSON output still has every member', async () => {
+    const aws = await new LoopbackAws().start();
+    const today = new Set(await jsonSurface(project, aws).finally(() => aws.stop()));
+    expect(expected('json').filter((each: string) => !today.has(each))).toEqual([]);
   });
 });

@@ -1,5 +1,10 @@
+import * as path from 'node:path';
 import { Command } from 'commander';
 import { COMMANDS } from '../../src/cli/commands';
+import { readText, writeFileAtomic } from '../../src/support/files';
+import type { LoopbackAws } from '../support/aws/server';
+import { lakehouse } from '../support/cli';
+import { writeFiles } from '../support/folders';
 import { synthProject } from '../support/lakehouse-project';
 
 /** Every command, flag, choice of a flag and generated task, as a user would type it. */
@@ -18,4 +23,34 @@ export function commandSurface(): string[] {
     githubRepository: 'acme/lake',
   }).json('.projen/tasks.json');
   return [...commands, ...Object.keys(tasks).map((task) => `projen ${task}`)];
+}
+
+/** The members of what commands print for a project, such as `plan .tables[].status`. It rebuilds the warehouse. */
+export async function jsonSurface(project: string, aws: LoopbackAws): Promise<string[]> {
+  const members = new Set<string>();
+  const visit = (value: unknown, at: string): void => {
+    if (Array.isArray(value)) for (const item of value) visit(item, `${at}[]`);
+    else if (value && typeof value === 'object') {
+      for (const [name, member] of Object.entries(value)) visit(member, `${at}.${name}`);
+    }
+    members.add(at);
+  };
+  const file = path.join(project, 'src/tables/sales/orders.ts');
+  writeFileAtomic(file, readText(file).replace(/comment: '/, '$&Edited. '));
+  writeFiles(project, { 'new.sql': 'CREATE TABLE sales.imported (code varchar(3)) USING iceberg' });
+  for (const command of [
+    'plan',
+    'lock',
+    'import new.sql',
+    'rehearse',
+    'health',
+    'check --stage dev',
+    'connect trino',
+  ]) {
+    const args = command.split(' ');
+    const { stdout, stderr } = await lakehouse(project, [...args, '--format', 'json'], aws.env);
+    if (!stdout) throw new Error(stderr);
+    visit(JSON.parse(stdout), `${args[0]} `);
+  }
+  return [...members].filter((member) => !member.endsWith(' ') && !member.endsWith('[]')).sort();
 }

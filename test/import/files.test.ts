@@ -39,6 +39,16 @@ describe('in a project', () => {
     });
   });
 
+  test('a new table keeps a lock from before, and says that it needs locking', async () => {
+    const project = new ImportProject();
+    project.write({ 'a.sql': 'CREATE TABLE shop.t (a int)', 'b.sql': 'CREATE TABLE shop.t (a int, b int)' });
+    await project.import({ paths: ['a.sql'] });
+    const lock = project.read('locks/shop/t.json');
+    fs.rmSync(path.join(project.folder, 'src/tables/shop/t.ts'));
+    expect(idsOf(await project.import({ paths: ['b.sql'] }))).toEqual(['lock-kept shop.t']);
+    expect(project.read('locks/shop/t.json')).toBe(lock);
+  });
+
   test("--out may be a database's folder, and a new table gets a name that every engine takes", async () => {
     const project = new ImportProject();
     project.write({ 't.sql': 'CREATE TABLE old.`Line-Items` (a int)' });

@@ -45,7 +45,7 @@ test('on Athena, it finds what Trino fragmented, and the statement that it gives
     const [, flags, statement] = /^Run: npx lakehouse (.*) '(.*)'$/m.exec(before.findings[0].fix)!;
     expect((await lakehouse(project, [...flags.split(' '), statement], aws.env)).status).toBe(0);
     const after = await health(['--stage', 'dev'], aws.env);
-    expect(after).toMatchObject({ ids: [], measures: { dataFiles: 2, deleteFiles: 0, records: 11 } });
+    expect(after).toMatchObject({ ids: [], measures: { dataFiles: 2, deleteFiles: 0, rows: 11 } });
     expect(after.measures.lastWriteAt).toBe(before.measures.lastWriteAt);
   } finally {
     await aws.stop();

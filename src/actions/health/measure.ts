@@ -34,12 +34,12 @@ export interface Measures {
   readonly deleteFiles: number;
   readonly bytes: number;
   /** Rows in data files, deleted ones included. */
-  readonly records: number;
+  readonly rows: number;
   readonly partitions: number;
   /** The partitions that have many files, small on average, and the files in them. */
   readonly fragmentedPartitions: number;
   readonly smallFiles: number;
-  readonly largestPartitionRecords: number;
+  readonly largestPartitionRows: number;
 }
 
 /** How long the table's snapshots are meant to be kept, and from when on one counts as overdue. */
@@ -103,11 +103,11 @@ export async function measure(engine: Engine, table: AppTable, place: TablePlace
     dataFiles: total(1),
     deleteFiles: Number(heads.find(([name]) => name === 'main')?.[4] ?? 0),
     bytes: total(2),
-    records: total(3),
+    rows: total(3),
     partitions: total(0),
     fragmentedPartitions: total(5),
     smallFiles: total(6),
-    largestPartitionRecords: total(4),
+    largestPartitionRows: total(4),
   };
 }
 

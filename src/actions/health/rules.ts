@@ -11,7 +11,7 @@ const MANY_DELETE_FILES = 10;
 const MANY_SNAPSHOTS = 2000;
 const MANY_PARTITIONS = 1000;
 const SMALL_PARTITION_BYTES = 10_000_000;
-const SKEW = { partitions: 4, times: 10, records: 1_000_000 };
+const SKEW = { partitions: 4, times: 10, rows: 1_000_000 };
 const COARSER: Record<string, string | undefined> = { hour: 'DAY', day: 'MONTH', month: 'YEAR' };
 
 export interface Subject {
@@ -70,9 +70,9 @@ const manyPartitions: Rule = ({ table, measures: { partitions, bytes } }) => {
   ];
 };
 
-const skew: Rule = ({ table, measures: { partitions, records, largestPartitionRecords: largest } }) => {
-  const others = (records - largest) / (partitions - 1);
-  if (partitions < SKEW.partitions || largest < SKEW.records || largest < SKEW.times * others) return [];
+const skew: Rule = ({ table, measures: { partitions, rows, largestPartitionRows: largest } }) => {
+  const others = (rows - largest) / (partitions - 1);
+  if (partitions < SKEW.partitions || largest < SKEW.rows || largest < SKEW.times * others) return [];
   const { identifiers, columns } = table.declaration;
   const spread = identifiers[0] ?? columns.find(({ type }) => ['long', 'string', 'uuid'].includes(type))?.name;
   const field = `{ sourceColumn: ${JSON.stringify(spread ?? 'id')}, transform: IcebergPartitionTransform.bucket(8) }`;

@@ -40,8 +40,6 @@ export interface IntegOptions extends AthenaSettings {
 
 export interface IntegReport {
   readonly passed: boolean;
-  /** How many times a test deployed a `TestLakehouse`. */
-  readonly lakehouses: number;
 }
 
 /** Runs the project's jest with every `TestLakehouse` on scratch copies in the stage's account, and removes those. */
@@ -90,7 +88,7 @@ export async function runInteg(
       'no test used TestLakehouse, so nothing ran on Athena; see docs/testing.md in the package',
     );
   }
-  return { passed: status === 0, lakehouses };
+  return { passed: status === 0 };
 }
 
 /** Tests the behaviour of Glue that this package assumes, on scratch tables, and removes those. */
