@@ -18,6 +18,7 @@ import { waitIfAdopted } from './private/adopted-order';
 import { addAlarms } from './private/delivery-stream-alarms';
 import { mebibytesOf, streamFaults } from './private/delivery-stream-faults';
 import { TransformFunction } from './private/delivery-stream-transform';
+import { addPermissions } from './private/lake-formation';
 import type { Placement } from './private/placement';
 import { addRecord, stagePathOf } from './private/record';
 import { throwIfFaulty } from './private/source';
@@ -113,7 +114,13 @@ export class IcebergDeliveryStream extends Resource {
     // `lakehouse deploy` commits to an adopted table together with the stack that declares it.
     const [own, ofTable] = [topLevelStackOf(this), topLevelStackOf(table)];
     if (own !== ofTable) own.addStackDependency(ofTable, 'a stream needs its table');
-    resource.node.addDependency(this.role, table.grantWrite(this.role), ...this.grantOwnResources(source));
+    const onTable = table.grantWrite(this.role);
+    resource.node.addDependency(this.role, onTable, ...this.grantOwnResources(source));
+    for (const permission of table._placement.isGoverned ? this.describeContainers(table) : []) {
+      // The table's own permissions wait until it exists, and with it its database.
+      permission.node.addDependency(onTable);
+      resource.node.addDependency(permission);
+    }
 
     Validations.of(this).acknowledge({
       id: 'AwsSolutions-IAM5',
@@ -194,6 +201,16 @@ export class IcebergDeliveryStream extends Resource {
         ),
       source?.encryptionKey?.grantDecrypt(this.role),
     ].filter((grant) => grant !== undefined);
+  }
+
+  /** Without these, Firehose is reported to refuse the stream with a denial of `glue:GetTable`. */
+  private describeContainers(table: DeclaredTable): Construct[] {
+    const { catalogId, databaseName: name } = table;
+    // CDK passes `catalog` through as it is, so its member has CloudFormation's spelling.
+    const containers = { Database: { database: { catalogId, name } }, Catalog: { catalog: { Id: catalogId } } };
+    return Object.entries(containers)
+      .filter(([id]) => id === 'Database' || 'namespace' in table)
+      .map(([id, container]) => addPermissions(this, `LakeFormation${id}`, this.role.roleArn, container, ['DESCRIBE']));
   }
 
   private warnOfMovingRows({ identifiers, partitionSpec }: Declaration): void {

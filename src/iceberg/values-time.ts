@@ -13,6 +13,8 @@ const TIMESTAMP = new RegExp(String.raw`^(\d{4})-(\d\d?)-(\d\d?)(?:(?:T| +)${CLO
 const DAY_MS = 86_400_000;
 const DAYS_IN_400_YEARS = 146_097;
 const [FIRST_DAY, LAST_DAY] = [-719_162, 2_932_896];
+/** The year 2286 in seconds, and April 1970 in milliseconds. */
+const LARGEST_LIKELY_SECONDS = 1e10;
 const PER_SECOND = { 6: 1_000_000n, 9: 1_000_000_000n };
 
 export function dateFrom(input: unknown): number {
@@ -80,10 +82,16 @@ function refuseTimestamp(input: unknown): never {
 function millisecondsOf(date: Date): number {
   if (Number.isNaN(date.getTime())) refuse(date, 'has no time');
   checkYear(date, date.getTime() / DAY_MS);
+  if (date.getTime() >= 0 && date.getTime() < LARGEST_LIKELY_SECONDS) {
+    refuse(
+      date,
+      'looks made from seconds or from null, as it is in early 1970; pass milliseconds to new Date(), or text if that time is meant',
+    );
+  }
   return date.getTime();
 }
 
-function checkYear(input: unknown, days: number): void {
+export function checkYear(input: unknown, days: number): void {
   if (days < FIRST_DAY || days >= LAST_DAY + 1) refuse(input, 'is outside the years 1 to 9999');
 }
 

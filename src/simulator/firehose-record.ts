@@ -4,6 +4,7 @@ import { typeFamily } from '../iceberg/types';
 import { type Row, type Value, ValueError, valueFrom } from '../iceberg/values';
 import { inside, refuse } from '../iceberg/values-error';
 import { intFrom, isLosslessNumber, longFrom } from '../iceberg/values-number';
+import { checkYear } from '../iceberg/values-time';
 import { messageOf } from '../support/errors';
 import { isRecord } from '../support/json';
 
@@ -110,7 +111,10 @@ class RecordReader {
         if (!/^(true|false|1|0)$/i.test(text)) refuse(text, 'is not true or false');
         break;
       case 'date':
-        if (isCount) return intFrom(text);
+        if (isCount) {
+          checkYear(`${text} days`, Number(text));
+          return intFrom(text);
+        }
         if (!/^\d{4}-\d\d-\d\d$/.test(text)) refuse(text, 'is not a date as YYYY-MM-DD, or a count of days');
         break;
       case 'time':
@@ -120,6 +124,11 @@ class RecordReader {
       case 'timestamptz':
         if (isCount) return this.microseconds(longFrom(text), path);
         if (!/^\d{4}-\d\d-\d\dT/.test(text)) refuse(text, 'is neither microseconds nor ISO 8601 text with a T');
+        if (field.type === 'timestamptz' && /T.*[+-]/.test(text))
+          refuse(text, 'has an offset, which Firehose does not document for a timestamptz; send it in UTC');
+        break;
+      case 'uuid':
+        if (!text.includes('-')) refuse(text, 'is not a UUID with its hyphens');
         break;
       case 'binary':
       case 'fixed':

@@ -181,3 +181,13 @@ test('a stream with no sample records is not passed in silence', async () => {
     'warning stream-not-rehearsed: stream Feed has no sample records',
   ]);
 });
+
+test('with no transform, a form that Firehose does not document is an error, and no date runs off the calendar', async () => {
+  const declaration = declared({ day: 'date', at: 'timestamptz', ref: 'uuid' });
+  const records = [{ day: 1767258000 }, { at: '2026-01-31T09:30:00+02:00' }, { ref: 'a'.repeat(32) }, { day: 20484 }];
+  expect((await rehearsed({ declaration, records })).findings.map(({ message }) => message)).toEqual([
+    `${FILE}, line 1: day: '1767258000 days' is outside the years 1 to 9999`,
+    expect.stringMatching(/line 2: at: .* has an offset/),
+    expect.stringMatching(/line 3: ref: .* is not a UUID with its hyphens/),
+  ]);
+});

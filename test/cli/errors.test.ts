@@ -5,6 +5,7 @@ import { LoopbackAws } from '../support/aws/server';
 import { lakehouse } from '../support/cli';
 import { folderWith } from '../support/folders';
 import { declared, recordedApp } from '../support/recorded-app';
+import { streamApp } from '../support/stream-app';
 import { failedLine } from '../support/transform';
 
 const MISSING = 'Iceberg.MissingColumnWithinRecord';
@@ -142,4 +143,22 @@ test('reads a prefix in S3, and leaves no replay file when access is denied', as
   } finally {
     await aws.stop();
   }
+});
+
+test("--code takes a transform's own reason, and Firehose's code for them all keeps the reasons in view", async () => {
+  const failed = (at: number) => failedLine('Lambda.ProcessingFailedStatus', { at });
+  const folder = folderWith({ 'in/failed': failed(5) + failed(6), 'in/reasons': REASON });
+  const replayed = async (code: string) => {
+    const { records, reasons } = await json(folder, 'in', '--code', code, '--replay', code);
+    return [records, reasons.length, fs.readFileSync(path.join(folder, code), 'utf8')];
+  };
+  expect(await replayed('Transform.InvalidRow')).toEqual([1, 1, '{"at":5}\n']);
+  expect(await replayed('Lambda.ProcessingFailedStatus')).toEqual([2, 1, '{"at":5}\n{"at":6}\n']);
+});
+
+test('no column is blamed for a missing table, or for the source record of a transform', async () => {
+  const files = { 'failed/a': failedLine('Iceberg.NoSuchTable', { id: 'x' }) + failedLine(MISSING, ENVELOPE) };
+  const project = streamApp({ declaration: declared({ id: 'long!' }), records: [], transform: '() => {}', files });
+  const { groups } = await json(project, 'failed', '--table', 'orders');
+  expect(groups.map(({ columns }: any) => columns)).toEqual([[], []]);
 });

@@ -112,6 +112,12 @@ test('into S3 Tables under Lake Formation, it names the nested catalog and waits
     { DestinationDatabaseName: 'web', DestinationTableName: 'hits' },
   ]);
   expect(DependsOn.join()).toMatch(/HitsLakeFormationRead.*HitsLakeFormationWrite.*,Hits\w{8}$/);
+  expect(DependsOn.join()).toMatch(/LakeFormationCatalog.*LakeFormationDatabase/);
+  const described = all('AWS::LakeFormation::PrincipalPermissions').map(({ Properties }) => Properties.Resource);
+  const catalog = '111111111111:s3tablescatalog/lake';
+  expect(described).toEqual(
+    expect.arrayContaining([{ Catalog: { Id: catalog } }, { Database: { CatalogId: catalog, Name: 'web' } }]),
+  );
   expect(JSON.stringify(all('AWS::IAM::Policy'))).toMatch(/s3tables:PutTableData.*lakeformation:GetDataAccess/);
 });
 
@@ -149,6 +155,9 @@ test.each<[object, object, string]>([
     'transform.bufferSize must be from 0.2 to 3 MiB, not 4',
   ],
   [{ transform: { ...transform, timeout: Duration.minutes(6) } }, {}, 'transform.timeout must be from 1 to 300'],
+  [{ transform: { ...transform, memorySize: 64 } }, {}, 'transform.memorySize must be from 128 to 10240 whole MiB'],
+  [{ bufferInterval: 60 }, {}, 'bufferInterval must be a Duration, such as Duration.minutes(1)'],
+  [{ bufferSize: 5 }, {}, 'bufferSize must be a Size, such as Size.mebibytes(1)'],
   [{ transform: { entry: 'nowhere.ts' } }, {}, "transform.entry is 'nowhere.ts', but there is no such file"],
 ])('refuses what Firehose cannot do: %#', (streamProps, tableProps, message) => {
   expect(() => build(() => streamProps, tableProps)).toThrow(message);

@@ -159,3 +159,13 @@ test('base64 that would also pass for hex is not read as hex', async () => {
   const { records } = await handlerOf((_, to) => to.insert({ bytes }), { key: [], columns })(eventOf({}));
   expect(readRecord(columns, Buffer.from(textOf(records[0]))).row).toEqual({ bytes });
 });
+
+test.each([
+  ['seconds', 1780615647, 'ProcessingFailed'],
+  ['null', null, 'ProcessingFailed'],
+  ['milliseconds', 1780615647656, 'Ok'],
+  ['a time in 1969', -1e9, 'Ok'],
+])('a Date that is made from %s', async (_, time, result) => {
+  const handler = handlerOf((source, to) => to.insert({ id: 1, status: '', at: new Date(source.time) }));
+  expect((await handler(eventOf({ time }))).records).toMatchObject([{ result }]);
+});

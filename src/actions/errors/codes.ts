@@ -3,6 +3,8 @@ const ROLE =
 const NO_TABLE = 'the table is missing, is not in format version 2, or is hidden from the role by Lake Formation';
 const CONTRACT = "the handler's response breaks Firehose's contract; make it with defineTransform";
 
+export const FAILED_IN_TRANSFORM = 'Lambda.ProcessingFailedStatus';
+
 /** What each known code means. Firehose may add others at any time. */
 const MEANINGS: Record<string, string> = {
   'Iceberg.MissingColumnWithinRecord':
@@ -12,8 +14,7 @@ const MEANINGS: Record<string, string> = {
   'S3.AccessDenied': ROLE,
   'Glue.AccessDenied': ROLE,
   'Lambda.InvokeAccessDenied': ROLE,
-  'Lambda.ProcessingFailedStatus':
-    'the transform failed these records, and says why in the folder reasons/ beside them',
+  [FAILED_IN_TRANSFORM]: 'the transform failed these records, and says why in the folder reasons/ beside them',
   'Lambda.FunctionError': 'the transform crashed outside its function, such as while loading; see its log group',
   'Lambda.FunctionTimedOut': 'the transform ran out of time; raise its timeout or lower its bufferSize',
   'Lambda.JsonProcessingException': CONTRACT,
@@ -27,4 +28,9 @@ const MEANINGS: Record<string, string> = {
 
 export function meaningOf(code: string): string | undefined {
   return Object.hasOwn(MEANINGS, code) ? MEANINGS[code] : undefined;
+}
+
+/** Whether the record itself may be why the table did not take it. */
+export function isAboutTheRecord(code: string): boolean {
+  return code.startsWith('Iceberg.') && meaningOf(code) !== NO_TABLE;
 }

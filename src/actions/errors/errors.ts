@@ -3,14 +3,14 @@ import type { Field } from '../../iceberg/fields';
 import { RecordRejection, readRecord } from '../../simulator/firehose-record';
 import { codeOf, LakehouseError, messageOf } from '../../support/errors';
 import { isRecord } from '../../support/json';
-import { meaningOf } from './codes';
+import { FAILED_IN_TRANSFORM, isAboutTheRecord, meaningOf } from './codes';
 import type { ReplayFile } from './replay';
 import { type ErrorFile, linesOf } from './sources';
 
 export interface ErrorSource {
   readonly files: Iterable<ErrorFile> | AsyncIterable<ErrorFile>;
   /** The table that the records were meant for, if that is known. */
-  readonly table?: { readonly name: string; readonly columns: readonly Field[] };
+  readonly table?: { readonly name: string; readonly columns: readonly Field[]; readonly hasTransform: boolean };
 }
 
 export interface ErrorOptions {
@@ -100,7 +100,9 @@ class Tally {
       if (error instanceof LakehouseError) throw error;
       if (!codeOf(error)?.startsWith('Z_')) throw new LakehouseError(`cannot read ${file.name}: ${messageOf(error)}`);
       this.report.damagedFiles++;
-      this.noteDamage(`${file.name}: its gzip is damaged after line ${line} (${messageOf(error)})`);
+      this.noteDamage(
+        `${file.name}: its gzip is damaged (${messageOf(error)}), and was read up to line ${line}; zcat may get more out of it`,
+      );
     }
   }
 
@@ -113,14 +115,19 @@ class Tally {
       return;
     }
     const { code, message, rawData, isReason } = entry;
-    if (this.options.codes && !this.options.codes.includes(code)) return;
+    const { codes } = this.options;
+    // A reason repeats a record that Firehose wrote too, so it counts as one only when that copy is left out.
+    const explainsChosen = isReason && (codes?.includes(FAILED_IN_TRANSFORM) ?? true);
+    if (codes && !codes.includes(code) && !explainsChosen) return;
     const group = this.groupOf(code, table?.name, isReason);
     group.count++;
     const data = (): Buffer => Buffer.from(rawData ?? '', 'base64');
-    if (!isReason) this.report.records++;
-    if (!isReason) this.options.replay?.add(data());
+    if (!explainsChosen) {
+      this.report.records++;
+      this.options.replay?.add(data());
+    }
 
-    const rejection = table && rawData && code.startsWith('Iceberg.') ? rejectionOf(table.columns, data()) : undefined;
+    const rejection = table && rawData && isAboutTheRecord(code) ? rejectionOf(table, data()) : undefined;
     const column = (entry.column ?? rejection?.path)?.replace(/\[.*?\]/g, '[]').slice(0, MAX_TEXT);
     const counted = group.columns.find((each) => each.column === column);
     if (counted) counted.count++;
@@ -180,12 +187,16 @@ function entryOf(line: string): Entry | undefined {
   };
 }
 
-function rejectionOf(columns: readonly Field[], data: Buffer): RecordRejection | undefined {
+function rejectionOf(
+  { columns, hasTransform }: NonNullable<ErrorSource['table']>,
+  data: Buffer,
+): RecordRejection | undefined {
   try {
     readRecord(columns, data);
     return undefined;
   } catch (error) {
-    if (error instanceof RecordRejection) return error;
-    throw error;
+    if (!(error instanceof RecordRejection)) throw error;
+    // What Firehose kept may be the source record, which is not meant to fit the table.
+    return hasTransform && (error.kind === 'unreadable' || error.reason.startsWith('none of')) ? undefined : error;
   }
 }

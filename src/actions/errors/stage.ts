@@ -1,4 +1,4 @@
-import { type AppTable, selectTables } from '../../assembly/app';
+import { type AppStage, type AppTable, selectTables } from '../../assembly/app';
 import { streamsOf } from '../../assembly/streams';
 import type { AwsSession } from '../../aws/session';
 import { LakehouseError } from '../../support/errors';
@@ -6,8 +6,9 @@ import type { LiveStage } from '../live-stage';
 import type { ErrorSource } from './errors';
 import { s3Files } from './sources';
 
-export function errorTableOf({ name, declaration }: AppTable): ErrorSource['table'] {
-  return { name, columns: declaration.columns };
+export function errorTableOf(stage: AppStage, table: AppTable): ErrorSource['table'] {
+  const hasTransform = streamsOf(stage).some((stream) => stream.table === table && stream.transform);
+  return { name: table.name, columns: table.declaration.columns, hasTransform };
 }
 
 /** The error folders of a deployed stage's streams, and the paths of streams that are not deployed. */
@@ -32,7 +33,7 @@ export async function stageErrorSources(
     );
   }
   const sources = urls.flatMap((url, index) =>
-    url ? [{ files: s3Files(session, url, since), table: errorTableOf(streams[index].table) }] : [],
+    url ? [{ files: s3Files(session, url, since), table: errorTableOf(live.stage, streams[index].table) }] : [],
   );
   return { sources, undeployed };
 }

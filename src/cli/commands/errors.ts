@@ -76,7 +76,7 @@ function sourcesAt(locations: readonly string[], flags: Flags): ErrorSource[] {
     : new AwsSession({ projectDir: findCdkProject(process.cwd()).projectDir, profile: flags.profile });
   return locations.map((location) => ({
     files: isS3Url(location) ? s3Files(session, location, flags.since) : localFiles(location, flags.since),
-    table: tables[0] && errorTableOf(tables[0]),
+    table: loaded && tables[0] && errorTableOf(loaded.stage, tables[0]),
   }));
 }
 

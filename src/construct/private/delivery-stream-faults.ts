@@ -67,15 +67,15 @@ function upsertFaults(
 
 function settingFaults(props: IcebergDeliveryStreamProps): string[] {
   const { deliveryStreamName: name, transform } = props;
-  const seconds = (duration?: Duration) =>
-    duration?.isUnresolved() ? undefined : duration?.toSeconds({ integral: false });
-  const mebibytes = (size?: Size) => (size && !size.isUnresolved() ? mebibytesOf(size) : undefined);
   const faults = [
-    ...rangeFault('bufferSize', mebibytes(props.bufferSize), 1, 128, 'whole MiB'),
-    ...rangeFault('bufferInterval', seconds(props.bufferInterval), 0, 900, 'whole seconds'),
-    ...rangeFault('retryDuration', seconds(props.retryDuration), 0, 7200, 'whole seconds'),
-    ...rangeFault('transform.bufferSize', mebibytes(transform?.bufferSize), 0.2, 3, 'MiB'),
-    ...rangeFault('transform.timeout', seconds(transform?.timeout), 1, 300, 'whole seconds'),
+    ...sizeFault('bufferSize', props.bufferSize, 1, 128, 'whole MiB'),
+    ...durationFault('bufferInterval', props.bufferInterval, 0, 900),
+    ...durationFault('retryDuration', props.retryDuration, 0, 7200),
+    ...sizeFault('transform.bufferSize', transform?.bufferSize, 0.2, 3, 'MiB'),
+    ...durationFault('transform.timeout', transform?.timeout, 1, 300),
+    ...(Token.isUnresolved(transform?.memorySize)
+      ? []
+      : rangeFault('transform.memorySize', transform?.memorySize, 128, 10_240, 'whole MiB')),
   ];
   if (name !== undefined && !Token.isUnresolved(name) && !/^[\w.-]{1,64}$/.test(name)) {
     faults.push(`deliveryStreamName is '${name}', but must be 1 to 64 letters, digits, dots, hyphens and underscores`);
@@ -88,8 +88,25 @@ function settingFaults(props: IcebergDeliveryStreamProps): string[] {
   return faults;
 }
 
+// A table file is not type-checked when it is synthesized.
+
+function sizeFault(option: string, size: Size | undefined, least: number, most: number, unit: string): string[] {
+  if (size === undefined) return [];
+  if (typeof size?.toMebibytes !== 'function') return [`${option} must be a Size, such as Size.mebibytes(1)`];
+  return size.isUnresolved() ? [] : rangeFault(option, mebibytesOf(size), least, most, unit);
+}
+
+function durationFault(option: string, duration: Duration | undefined, least: number, most: number): string[] {
+  if (duration === undefined) return [];
+  if (typeof duration?.toSeconds !== 'function') return [`${option} must be a Duration, such as Duration.minutes(1)`];
+  if (duration.isUnresolved()) return [];
+  return rangeFault(option, duration.toSeconds({ integral: false }), least, most, 'whole seconds');
+}
+
 function rangeFault(option: string, value: number | undefined, least: number, most: number, unit: string): string[] {
   if (value === undefined || (value >= least && value <= most && (unit === 'MiB' || Number.isInteger(value))))
     return [];
-  return [`${option} must be from ${least} to ${most} ${unit}, not ${Number(value.toFixed(3))}`];
+  return [
+    `${option} must be from ${least} to ${most} ${unit}, not ${typeof value === 'number' ? Number(value.toFixed(3)) : JSON.stringify(value)}`,
+  ];
 }
