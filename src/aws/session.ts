@@ -49,7 +49,10 @@ export class AwsSession {
   }
 
   private config() {
-    const { region, profile } = this.options;
+    const { AWS_REGION, AWS_DEFAULT_REGION, AWS_PROFILE, AWS_DEFAULT_PROFILE, AWS_ACCESS_KEY_ID } = process.env;
+    // The AWS and CDK command lines honour the two defaults, and the SDK does not.
+    const region = this.options.region || AWS_REGION || AWS_DEFAULT_REGION;
+    const profile = this.options.profile || (AWS_PROFILE || AWS_ACCESS_KEY_ID ? undefined : AWS_DEFAULT_PROFILE);
     return {
       ...(region && { region }),
       ...(profile && { profile }),

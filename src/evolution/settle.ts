@@ -148,7 +148,9 @@ function questionsFor(lock: Lock, live: LiveSchemas, start: Decisions): Proposal
     const open = ambiguous
       .map(({ column, choices }) => ({ column, choices: choices.filter((choice) => fits(column, choice)) }))
       .filter(({ choices }) => choices.length > 0);
-    const sole = open.find(({ choices }) => choices.length === 1);
+    const certain = open.filter(({ choices }) => choices.length === 1);
+    // Two live columns can want the same declared one. The one that has its name now is the likelier.
+    const sole = certain.find(({ column, choices }) => choices[0] === column) ?? certain.at(0);
     if (!sole) return { decisions, ambiguous: [...answered, ...open] };
     answered.push(sole);
     ({ decisions, ambiguous } = proposeBindings(lock, live, answer(sole.column, sole.choices[0])));

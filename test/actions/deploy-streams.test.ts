@@ -26,14 +26,15 @@ function appWith(names: string[]): string {
 }
 
 /** One stack. With `withTable`, it has an adopted table, all that the table needs, and all that needs the table. */
-function oneStack(withTable: boolean): string {
+function oneStack(withTable: boolean, isNested = false): string {
   return `
-    const { App, CfnOutput, Stack } = require('aws-cdk-lib');
+    const { App, CfnOutput, NestedStack, Stack } = require('aws-cdk-lib');
     const { Database } = require('aws-cdk-lib/aws-glue');
     const { AccountRootPrincipal, PolicyStatement, Role } = require('aws-cdk-lib/aws-iam');
     const { Bucket } = require('aws-cdk-lib/aws-s3');
     const lake = require('projen-lakehouse/construct');
-    const stack = new Stack(new App(), 'All');
+    const top = new Stack(new App(), 'All');
+    const stack = ${isNested} ? new NestedStack(top, 'Inner') : top;
     const producer = new Role(stack, 'Producer', { assumedBy: new AccountRootPrincipal() });
     producer.addToPolicy(new PolicyStatement({ actions: ['sts:GetCallerIdentity'], resources: ['*'] }));
     if (${withTable}) {
@@ -118,6 +119,16 @@ describe('an adopted table that a fresh stage lacks', () => {
     await lock(project, { [file]: source.replace('tableName:', "ownership: 'adopted', tableName:") });
     await deploy(project);
     expect(seen).toEqual([expect.arrayContaining(['payment_id'])]);
+  });
+
+  test('says what to do when a nested stack holds both its database and its stream', async () => {
+    const project = cdkProject({});
+    await lock(project, { 'app.js': oneStack(true, true) });
+    const { stdout } = await lakehouse(project, ['deploy', '--no-smoke'], aws.env);
+    expect(stdout).toMatch(
+      /the nested stack Inner\w+ holds a database .*; declare the database outside that nested stack/,
+    );
+    expect(aws.calls).not.toContain('cloudformation:CreateChangeSet');
   });
 
   test('never costs the stack a resource that it holds', async () => {

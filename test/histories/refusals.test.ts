@@ -93,6 +93,15 @@ describe('the command that a refusal names lets the deploy through', () => {
     ]);
   });
 
+  test('of two live columns that could be one declared column, it offers the one that has its name', async () => {
+    const team = await new Team(['a']).ship();
+    team.engineAdds('x');
+    team.engineAdds('y');
+    team.repository.change(add('x', 'string', { who: 'y' }));
+    team.repository.change(set('y', { name: 'y' }));
+    expect((await team.refusal()).at(-1)).toBe(`${PULL} --bind y=<y> --discard x`);
+  });
+
   test('table-missing is also settled by pointing a new catalog entry at the last metadata, which keeps the rows', async () => {
     const team = await new Team(['a', 'b']).ship();
     await team.release(drop('a'), add('c'));

@@ -54,6 +54,14 @@ async function judgeLeaver(table: DeployedTable, facts: LeaverFacts): Promise<Le
   const live = await facts.account.readTable(address);
   const uuid = live.kind === 'iceberg' ? live.metadata['table-uuid'] : undefined;
   const leaver = { name, uuid, isRetained, fate: fateOf(table) };
+  const namesake = facts.tables.find((other) => other.table.resource && isSameAddress(address, other.address));
+  if (namesake && !isRetained && !table.creation) {
+    // CloudFormation cleans up last, and deletes a Glue table by its name.
+    const message = `stack ${resource.stackName} still holds an earlier table of this name, and would delete the new one in its place`;
+    const fix =
+      'Deploy this stage once from a commit that has retired the earlier table and not yet declared the new one.';
+    return { ...leaver, refusal: onTable(namesake.table.name, liveFault('table-removed', message, fix)) };
+  }
   if (live.kind === 'absent') return leaver;
 
   const heir = facts.tables.find((other) => other.table.ownership !== 'stack' && isSameAddress(address, other.address));

@@ -1,7 +1,7 @@
 import { type App, type AppStack, type AppStage, type AppTable, changesByCommit } from '../../assembly/app';
+import { withTemplate } from '../../assembly/edited-copy';
 import { readTemplate } from '../../assembly/read-assembly';
 import { guardParameterOf } from '../../assembly/template';
-import { withTemplate } from '../../assembly/with-template';
 import type { Account } from '../../aws/account';
 import { onTable } from '../../evolution/refusals';
 import { toTableInput } from '../../iceberg/table-input';

@@ -13,7 +13,7 @@ export function firstPartOf(stack: AppStack, isDeployed: (logicalId: string) => 
   const template = readTemplate(stack);
   const resources = Object.entries(template.Resources ?? {});
   const waiting = new Set(
-    resources.filter(([id, each]) => !isDeployed(id) && needsTable(each, stack)).map(([id]) => id),
+    resources.filter(([id, each]) => !isDeployed(id) && holdsAny(each, stack, needsTable)).map(([id]) => id),
   );
   if (waiting.size === 0) return undefined;
 
@@ -29,6 +29,13 @@ export function firstPartOf(stack: AppStack, isDeployed: (logicalId: string) => 
       waiting.add(id);
     }
   }
+  const withDatabase = resources.find(([id, each]) => waiting.has(id) && holdsAny(each, stack, isDatabase));
+  if (withDatabase) {
+    throw new LakehouseError(
+      `the nested stack ${withDatabase[0]} holds a database and also what has to wait for a new adopted table; ` +
+        'declare the database outside that nested stack, or deploy once without its streams, optimizers and grants',
+    );
+  }
   const outputs = Object.entries(template.Outputs ?? {}).filter(
     ([, output]) => ![...referencesIn(output)].some((name) => waiting.has(name)),
   );
@@ -39,10 +46,17 @@ export function firstPartOf(stack: AppStack, isDeployed: (logicalId: string) => 
   };
 }
 
-function needsTable(resource: TemplateResource, stack: AppStack): boolean {
-  const { Type, Properties = {} } = resource;
-  const nested = readNestedTemplate(stack, resource);
-  if (nested) return Object.values(nested.Resources ?? {}).some((each) => needsTable(each, stack));
+/** Whether the resource, or any in the nested stack that it is, passes the test. */
+function holdsAny(resource: TemplateResource, stack: AppStack, test: (resource: TemplateResource) => boolean): boolean {
+  const nested = Object.values(readNestedTemplate(stack, resource)?.Resources ?? {});
+  return test(resource) || nested.some((each) => holdsAny(each, stack, test));
+}
+
+function isDatabase({ Type }: TemplateResource): boolean {
+  return Type === 'AWS::Glue::Database';
+}
+
+function needsTable({ Type, Properties = {} }: TemplateResource): boolean {
   if (Type.startsWith('AWS::LakeFormation::') && isRecord(Properties.Resource)) {
     return Object.keys(Properties.Resource).some((kind) => kind.startsWith('Table'));
   }

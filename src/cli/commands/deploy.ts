@@ -3,6 +3,7 @@ import { cdkDeployer } from '../../actions/deploy/cdk-cli';
 import { type DeployResult, deployStage } from '../../actions/deploy/deploy';
 import { sessionFor } from '../../actions/live-stage';
 import { smokeOnAthena } from '../../actions/smoke/athena';
+import { withEnvironment } from '../../assembly/edited-copy';
 import { loadApp } from '../../assembly/load-app';
 import { SdkAccount } from '../../aws/sdk-account';
 import { EXIT_FINDINGS } from '../../support/errors';
@@ -40,7 +41,11 @@ async function deploy(flags: DeployFlags): Promise<void> {
     app,
     stage,
     account,
-    synthesize: (context) => loadApp({ ...load, context: { ...load.context, ...context }, env, complete: true }),
+    synthesize: (context) => {
+      const checked = loadApp({ ...load, context: { ...load.context, ...context }, env, complete: true });
+      // The CDK CLI has its own ways to find an account and a region, and must deploy where the check has read.
+      return withEnvironment(checked, checked.stages.find(({ name }) => name === stage.name)?.stacks ?? [], identity);
+    },
     deployStack,
     smoke: flags.smoke
       ? (live, tables) =>

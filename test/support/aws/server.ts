@@ -43,6 +43,8 @@ export class LoopbackAws {
   readonly maintenance: LoopbackMaintenance;
   /** Every request, as `glue:GetTable`. */
   readonly calls: string[] = [];
+  /** The regions that requests were signed for, but for those to STS, which answers alike in all. */
+  readonly regions = new Set<string>();
   readonly faults = new Map<string, Fault>();
   editEntry?: EditEntry;
   latencyMs = 0;
@@ -126,6 +128,10 @@ export class LoopbackAws {
       const body = await buffer(request);
       if (this.latencyMs > 0) await setTimeout(this.latencyMs);
       const signedFor = /Credential=(?:[^/]*\/){3}([^/]+)/.exec(request.headers.authorization ?? '')?.[1] ?? 'unsigned';
+      if (signedFor !== 'sts')
+        this.regions.add(
+          /Credential=(?:[^/]*\/){2}([^/]+)/.exec(request.headers.authorization ?? '')?.[1] ?? 'unsigned',
+        );
       const name = ['glue', 's3tables'].includes(signedFor) && isIcebergRest(request) ? 'iceberg' : signedFor;
       const call = `${name}:${operationOf(request, body)}`;
       this.calls.push(call);

@@ -1,0 +1,65 @@
+import * as path from 'node:path';
+import { LoopbackAws } from '../support/aws/server';
+import { cdkProject, lakehouse } from '../support/cli';
+import { writeFiles } from '../support/folders';
+
+/** An app that names no account or region, with tables called `t` under these construct ids. */
+function appWith(...ids: string[]): string {
+  return `
+    const { App, RemovalPolicy, Stack } = require('aws-cdk-lib');
+    const { Database } = require('aws-cdk-lib/aws-glue');
+    const { IcebergTable, IcebergType } = require('projen-lakehouse/construct');
+    const stack = new Stack(new App(), 'All');
+    const common = { database: new Database(stack, 'Db', { databaseName: 'shop' }), removalPolicy: RemovalPolicy.DESTROY };
+    const columns = [{ name: 'a', type: IcebergType.STRING }];
+    new IcebergTable(stack, 'Other', { ...common, columns, tableName: 'other', location: 's3://lake/other/' });
+    for (const id of ${JSON.stringify(ids)}) {
+      new IcebergTable(stack, id, { ...common, columns, tableName: 't', location: 's3://lake/' + id + '/' });
+    }`;
+}
+
+let aws: LoopbackAws;
+let project: string;
+beforeEach(async () => {
+  aws = await new LoopbackAws().start();
+  project = cdkProject({});
+  await lock(appWith('First'));
+});
+afterEach(() => aws.stop());
+
+async function lock(app: string, ...flags: string[]): Promise<void> {
+  writeFiles(project, { 'app.js': app });
+  expect(await lakehouse(project, ['lock', ...flags])).toMatchObject({ status: 0 });
+}
+
+async function deploy(env: NodeJS.ProcessEnv = {}) {
+  const args = ['deploy', '--no-smoke', '--format', 'json'];
+  return JSON.parse((await lakehouse(project, args, { ...aws.env, ...env })).stdout);
+}
+
+test.each([
+  ['AWS_DEFAULT_REGION', 'ap-south-1', 'us-east-1'],
+  // Only the CDK CLI reads this one.
+  ['AMAZON_REGION', 'us-east-1', 'ap-south-1'],
+])('the check and the CDK CLI use one region when %s differs from the profile', async (name, inProfile, inVariable) => {
+  writeFiles(project, { config: `[default]\nregion = ${inProfile}\n` });
+  const env = { AWS_REGION: undefined, AWS_CONFIG_FILE: path.join(project, 'config'), [name]: inVariable };
+  expect(await deploy(env)).toMatchObject({ outcome: 'deployed' });
+  expect([...aws.regions]).toEqual(['us-east-1']);
+});
+
+test('a stage that lags behind a retirement does not lose the next table of that name to it', async () => {
+  expect(await deploy()).toMatchObject({ outcome: 'deployed' });
+  await lock(appWith(), '--retire', 't');
+  await lock(appWith('Second'));
+  await lakehouse(project, ['pull', '--table', 't', '--recreate'], aws.env);
+  const { outcome, findings } = await deploy();
+  expect([outcome, findings.at(-1).message]).toEqual([
+    'refused',
+    'stack All still holds an earlier table of this name, and would delete the new one in its place',
+  ]);
+  await lock(appWith(), '--retire', 't');
+  expect(await deploy()).toMatchObject({ outcome: 'deployed' });
+  await lock(appWith('Second'));
+  expect(await deploy()).toMatchObject({ outcome: 'deployed' });
+});
