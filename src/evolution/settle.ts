@@ -91,9 +91,10 @@ export function proposeBindings(lock: Lock, live: LiveSchemas, start: Decisions)
     const ids = new Map([...keys].map(([id, key]) => [key, id]));
     const candidatesFor = ({ field, parent }: Placed<NumberedField>): string[] => {
       const namesakes = namesakesAt.get(placeOf(field.name, parent && keys.get(parent.field.id))) ?? [];
-      // A dropped key that this table has had stays with its old id, so that a restore shows the old values.
+      // A key that this table has had stays with its old id, so that a restore shows the old values. Only a column
+      // that an engine dropped and added again, and that so has no key of its own, takes a declared one over.
       const isFree = (key: string): boolean =>
-        declared.has(key) ? !live.current.has(ids.get(key) ?? -1) : !ids.has(key);
+        !ids.has(key) || (declared.has(key) && !live.current.has(ids.get(key)!) && !keys.has(field.id));
       return [...new Set(namesakes.map(({ key }) => key))].filter(isFree);
     };
     const unknown = obstacles.filter(({ conflicts }) => conflicts.length === 0);

@@ -102,6 +102,16 @@ describe('the command that a refusal names lets the deploy through', () => {
     expect((await team.refusal()).at(-1)).toBe(`${PULL} --bind y=<y> --discard x`);
   });
 
+  test("an abandoned branch that replaced a column is not taken for it, and the column's own values come back", async () => {
+    const team = await new Team(['a', 'b']).ship();
+    const { main } = team;
+    await team.release(drop('b'));
+    await team.release(add('b', 'string', { who: 'other' }));
+    expect((await team.refusal(main)).at(-1)).toBe(`${PULL} --discard b`);
+    await team.recover(main);
+    expect(team.values('b')).toEqual(['b#1', null, null, 'b#4']);
+  });
+
   test('table-missing is also settled by pointing a new catalog entry at the last metadata, which keeps the rows', async () => {
     const team = await new Team(['a', 'b']).ship();
     await team.release(drop('a'), add('c'));
