@@ -15,7 +15,7 @@ import { addRecord, describeStageNeutrally, setSourceFile } from './private/reco
 import { IcebergS3Table } from './s3-table';
 import { AccessStack } from './stage/access-stack';
 import { DatabaseStacks } from './stage/database-stacks';
-import { permitPipeline } from './stage/governance';
+import { permitCommits, permitPipeline } from './stage/governance';
 import { ACCESS_STACK, databasePrefixOf } from './stage/names';
 import { grantPipeline } from './stage/pipeline-grants';
 import { StageS3Tables } from './stage/s3-tables';
@@ -91,12 +91,15 @@ export class LakehouseStage extends Stage {
     if (plan.features.lakeFormation)
       registerLocation(storage, { location: this.warehouse, dataKey: this.encryptionKey }, {});
 
+    // Stacks deploy in this order, and the role may need a wider grant before it can commit to an adopted table.
+    const access = this.addAccessStack(plan);
     this.addDatabases(plan);
     for (const stacks of plan.features.lakeFormation ? this.databases.values() : []) {
       stacks.stack(1).addStackDependency(storage, 'the location of its tables is registered there');
     }
     this.addTables(plan);
-    this.pipelineRoles = this.addAccess(plan);
+    if (access) this.grantAccess(access, plan);
+    this.pipelineRoles = access?.roles;
   }
 
   /** The tables that come from table files, ordered by database and name. */
@@ -190,16 +193,14 @@ export class LakehouseStage extends Stage {
     this.streamsByTable.set(`${name}.${options.tableName}`, addTableStream(table, stream, props));
   }
 
-  private addAccess(plan: StagePlan): PipelineRoles | undefined {
-    const { lakehouse, settings, github, tables } = plan;
-    if (!github) return undefined;
+  private addAccessStack({ lakehouse, settings: { name: stage }, github }: StagePlan): AccessStack | undefined {
+    const stackName = `${lakehouse}-${stage}-access`;
+    return github && new AccessStack(this, ACCESS_STACK, { stackName, lakehouse, stage, ...github });
+  }
+
+  private grantAccess(stack: AccessStack, plan: StagePlan): void {
+    const { lakehouse, settings, tables } = plan;
     const stage = settings.name;
-    const stack = new AccessStack(this, ACCESS_STACK, {
-      stackName: `${lakehouse}-${stage}-access`,
-      lakehouse,
-      stage,
-      ...github,
-    });
     const owned = (...kinds: (IcebergOwnership | undefined)[]): IcebergTable[] =>
       tables
         .filter(({ definition }) => kinds.includes(definition.ownership))
@@ -217,7 +218,8 @@ export class LakehouseStage extends Stage {
       adopted: owned(IcebergOwnership.ADOPTED),
     });
     this.s3Tables?.grantPipeline(stack);
-    if (plan.features.lakeFormation) permitPipeline(stack, this.databases, plan, this.tableBucket?.tableBucketName);
-    return stack.roles;
+    if (!plan.features.lakeFormation) return;
+    permitPipeline(stack, this.databases, plan, this.tableBucket?.tableBucketName);
+    permitCommits(stack, owned(IcebergOwnership.ADOPTED), plan);
   }
 }

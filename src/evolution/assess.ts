@@ -14,12 +14,12 @@ import { sameJson } from '../support/json';
 import { type Change, changesBetween } from './changes';
 import { emptiedStructs } from './field-rules';
 import { type FieldMatch, matchLiveFields, requiredNewcomers } from './live-fields';
-import { isAhead, type LiveSchemas, liveRevisionOf } from './live-keys';
+import { isAhead, type LiveSchemas, ownPropertiesOf } from './live-keys';
 import { headOf, type KeyedIdentity, type Lock } from './lock';
 import { type Numbering, receive, UNBORN } from './numbering';
 import { takesPartitionName } from './partition-rules';
 import { type Fault, refusal } from './refusals';
-import { headLayout, markKey, withoutKeyMark } from './render';
+import { headLayout, layoutOf, markKey, withoutKeyMark } from './render';
 import type { Decisions } from './stage-file';
 
 /** What it would take to bring a live table to its lock's newest revision. */
@@ -51,8 +51,9 @@ export function assess(
 ): Assessment {
   const match = matchLiveFields(lock, live, decisions);
   const received = receive(numberingOf(live.metadata, match.keys), headOf(lock), assumed);
-  const unmarked = headLayout(lock, received);
-  const keyMarked = wouldReviveAnotherKey(unmarked, live.metadata);
+  // The mark works around Glue's own update, and a commit has no need of it.
+  const unmarked = live.isOutsideStacks ? layoutOf(headOf(lock), received) : headLayout(lock, received);
+  const keyMarked = !live.isOutsideStacks && wouldReviveAnotherKey(unmarked, live.metadata);
   const numbering: Numbering = keyMarked ? { ...received, keyMarked } : received;
   const layout = keyMarked ? markKey(unmarked) : unmarked;
   const faults = [
@@ -76,12 +77,12 @@ export function assess(
 export function liveChanges(lock: Lock, live: LiveSchemas, keys: ReadonlyMap<number, string>): Change[] {
   const head = headOf(lock);
   const shape = shapeOfLayout(live.layout);
-  const ours = { ...liveRevisionOf(lock, live)?.properties, ...head.properties };
+  const ours = new Set([...ownPropertiesOf(lock, live), ...Object.keys(head.properties)]);
   const [first, ...others] = withIdentity(shape.columns, ({ id }) => ({ key: keys.get(id) ?? `#${id}` }));
   const before: TableShape<KeyedIdentity> = {
     ...shape,
     columns: first ? [{ ...first, doc: withoutKeyMark(first.doc) }, ...others] : [],
-    properties: Object.fromEntries(Object.entries(shape.properties).filter(([key]) => Object.hasOwn(ours, key))),
+    properties: Object.fromEntries(Object.entries(shape.properties).filter(([key]) => ours.has(key))),
   };
   return changesBetween(before, head, new Set(keys.values()));
 }

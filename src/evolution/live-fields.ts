@@ -3,6 +3,7 @@ import { incompatibilities, isInMapKey, requiredAddition } from './field-rules';
 import { keyAssigner, type LiveSchemas, liveKeys, liveRevisionOf } from './live-keys';
 import { fieldsByKey, headOf, type KeyedField, type Lock, lastSeenFields } from './lock';
 import type { Fault } from './refusals';
+import { CREATED_PROPERTY } from './render';
 import type { Decisions } from './stage-file';
 
 /** A field of the live table that stands in the way of the lock's newest revision. */
@@ -74,10 +75,22 @@ export function requiredNewcomers(lock: Lock, keys: ReadonlyMap<number, string>)
 
 /** The lock dropped these after the revision that the table has, or a person bound a live field to one that it dropped. */
 function droppableKeys(lock: Lock, live: LiveSchemas, decisions?: Decisions): Set<string> {
-  const revision = liveRevisionOf(lock, live);
+  const createdAt = live.revisionId === undefined ? live.metadata.properties[CREATED_PROPERTY] : undefined;
+  const revision = liveRevisionOf(lock, live) ?? lock.revisions.find(({ id }) => id === createdAt);
   const bound = (decisions?.bound ?? []).map(({ key }) => key);
   const known = bound.length > 0 ? lastSeenFields(lock.revisions) : undefined;
-  return new Set([...(revision ? fieldsByKey(revision).keys() : []), ...bound.filter((key) => known?.has(key))]);
+  const keys = new Set([...(revision ? fieldsByKey(revision).keys() : []), ...bound.filter((key) => known?.has(key))]);
+  for (const key of droppedByOwner(lock)) keys.delete(key);
+  return keys;
+}
+
+/** That one stage's owner dropped a field is no reason to drop it in another. */
+function droppedByOwner({ revisions }: Lock): string[] {
+  return revisions.flatMap((revision, index) => {
+    if (!revision.imported || index === 0) return [];
+    const kept = fieldsByKey(revision);
+    return [...fieldsByKey(revisions[index - 1]).keys()].filter((key) => !kept.has(key));
+  });
 }
 
 /** A field that the table once had and would get back is held against every schema that it was, or was not, in. */

@@ -19,7 +19,7 @@ export class LiveSchemas {
   /** @param isOutsideStacks whether it changes only by commits, which keep what no declaration can say */
   constructor(
     readonly metadata: TableMetadata,
-    private readonly isOutsideStacks = false,
+    readonly isOutsideStacks = false,
   ) {
     this.current = byId(columnsOf(currentSchema(metadata)));
     this.revisionId = metadata.properties[REVISION_PROPERTY];
@@ -49,6 +49,14 @@ export class LiveSchemas {
 /** The revision that the table last received, if it is part of this lock's history. */
 export function liveRevisionOf(lock: Lock, live: LiveSchemas): Revision | undefined {
   return lock.revisions.find(({ id }) => id === live.revisionId);
+}
+
+/** The properties that the table has from its lock, and so loses when they leave it. Any other is someone else's. */
+export function ownPropertiesOf(lock: Lock, live: LiveSchemas): string[] {
+  const imported = live.revisionId === undefined ? lock.revisions.filter((each) => each.imported).at(-1) : undefined;
+  const base = liveRevisionOf(lock, live) ?? imported;
+  const revisions = base ? [base] : live.isOutsideStacks ? lock.revisions : [];
+  return revisions.flatMap(({ properties }) => Object.keys(properties));
 }
 
 /** Whether the table has a revision that this lock has neither reached nor rebuilt. */

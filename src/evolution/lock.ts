@@ -20,6 +20,8 @@ export interface Revision extends TableShape<KeyedIdentity>, Markers {
   readonly id: string;
   /** The pending revisions that this one was rebuilt from, which a stage may have received. */
   readonly replaces?: readonly string[];
+  /** `import` copied it from one stage's live table, so nobody here asked for what it drops. */
+  readonly imported?: true;
   readonly partitionSpec: readonly Required<PartitionField>[];
 }
 

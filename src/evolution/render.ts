@@ -13,6 +13,9 @@ export const FIELDS_PROPERTY = `${OWN_PREFIX}fields`;
 /** The table property that holds the id of the revision last deployed. */
 export const REVISION_PROPERTY = `${OWN_PREFIX}revision`;
 
+/** In its place on an S3 table that was created from a revision but without all of its text. */
+export const CREATED_PROPERTY = `${OWN_PREFIX}created`;
+
 const KEY_MARK = / ?\[key: [\d,]*\]$/;
 
 /** A revision with the ids of one table, which must have received it. */

@@ -5,7 +5,7 @@ import type { FormatVersion } from '../iceberg/types';
 import { sameJson } from '../support/json';
 import type { Lock } from './lock';
 import { receive, UNBORN } from './numbering';
-import { layoutOf, REVISION_PROPERTY } from './render';
+import { CREATED_PROPERTY, layoutOf, REVISION_PROPERTY } from './render';
 
 /**
  * What creates a new S3 table: its first revision, which no later one changes. The ids are in creation order, so it
@@ -20,7 +20,10 @@ export function creationOf(layout: Layout, formatVersion: FormatVersion): S3Tabl
   const properties = Object.fromEntries(Object.entries(layout.properties).filter((entry) => entry.every(readsBack)));
   const columns = layout.columns.map(withPlainDocs);
   // Without it the table is not taken to have that revision yet.
-  if (!sameJson([columns, properties], [layout.columns, layout.properties])) delete properties[REVISION_PROPERTY];
+  if (!sameJson([columns, properties], [layout.columns, layout.properties])) {
+    if (properties[REVISION_PROPERTY]) properties[CREATED_PROPERTY] = properties[REVISION_PROPERTY];
+    delete properties[REVISION_PROPERTY];
+  }
   if (formatVersion !== 2) properties['format-version'] = String(formatVersion);
   return { IcebergMetadata: toS3TableMetadata({ ...layout, columns, properties }) };
 }

@@ -106,3 +106,6 @@ function propertyFault(key: string, value: string, declaration: Declaration): st
   }
   return undefined;
 }
+
+/** These send a table's files elsewhere than to its location. */
+export const PATH_PROPERTY = /^write\.(data|metadata|object-storage|folder-storage)\.path$/;

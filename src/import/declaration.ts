@@ -2,7 +2,7 @@ import { declarable } from '../iceberg/declarable';
 import type { Declaration } from '../iceberg/declaration';
 import { allFields, withIdentity } from '../iceberg/fields';
 import { shapeOfLayout } from '../iceberg/layout';
-import { DATA_FORMAT, OWN_PREFIX, propertyFaults } from '../iceberg/properties';
+import { DATA_FORMAT, OWN_PREFIX, PATH_PROPERTY, propertyFaults } from '../iceberg/properties';
 import { describeTransform } from '../iceberg/transforms';
 import { decimalParameters, isNested, normalizePrimitive } from '../iceberg/types';
 import { declarationFaults } from '../iceberg/validate';
@@ -12,8 +12,6 @@ import { type FoundTable, notExpressed, type Remark } from './found';
 
 /** Engines rewrite it as the schema changes, and it holds one table's ids. */
 const NAME_MAPPING = 'schema.name-mapping.default';
-/** They name one table's own folders, which the copy in another stage must not share. */
-const PATHS = /^write\.(data|metadata|object-storage|folder-storage)\.path$/;
 
 /** The table as a file can declare it, every partition field named, with all that was left out. Throws if none can. */
 export function declarationOf(found: FoundTable): { declaration: Declaration; remarks: Remark[] } {
@@ -66,7 +64,7 @@ function declarableProperties(
   if (format !== stated) remarks.push(notExpressed(`the data format ${stated} is unknown, so the file says parquet`));
   const whyNot = (key: string, value: string): string | undefined => {
     if (key === NAME_MAPPING) return 'engines keep it up to date';
-    if (PATHS.test(key)) return `it names one table's own folder, ${value}`;
+    if (PATH_PROPERTY.test(key)) return `it names one table's own folder, ${value}`;
     const [fault] = propertyFaults({ ...table, properties: { [DATA_FORMAT]: format, [key]: value } });
     return fault?.replace(`table property '${key}'`, 'it').replace(/;.*/s, '');
   };

@@ -46,6 +46,7 @@ export class LiveCopy {
     const { columns } = this.live.layout;
     const revision: Revision = {
       id: randomKey(),
+      imported: true,
       columns: withIdentity(columns, ({ id }) => ({ key: keys.get(id)! })),
       partitionSpec: partitionSpec.map((field) => ({ ...field, name: field.name! })),
       sortOrder,

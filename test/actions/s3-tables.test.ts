@@ -299,3 +299,12 @@ describe('on loopback', () => {
     expect([dev.steps, dev.ids]).toEqual([['create'], { b: 3, 'b.element': 4, a: 1, 'a.element': 2 }]);
   }, 240_000);
 });
+
+test('a late stage drops a column of a first revision that had text outside ASCII', async () => {
+  const price = { name: 'price', doc: 'In €' };
+  const checkout = new Checkout().declare([price, 'b']).declare([price], { droppedColumns: ['b'] });
+  const late = new Target();
+  expect(await late.deploy(checkout)).toEqual(['deployed']);
+  const { columns } = currentLayout(late.simulated.glue.storage.load(ADDRESS)!.metadata);
+  expect(columns).toMatchObject([price]);
+});

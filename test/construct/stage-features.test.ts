@@ -168,3 +168,32 @@ describe("CDK's validator and cdk-nag", () => {
     expect(violations({}, misspell)).toEqual([expect.stringContaining('F3002')]);
   }, 60_000);
 });
+
+describe('with an adopted table', () => {
+  const lake = () => lakeWith({ 'tables/sales/orders.ts': tableFile('orders', "ownership: 'adopted'") });
+
+  test("the pipeline's roles are deployed before the stack after which it is committed to", () => {
+    const [{ stacks }] = synthLake(lake(), { stages: [DEV], github }).stages;
+    expect(stacks.map(({ path }) => path)).toEqual(['dev/Storage', 'dev/Access', 'dev/sales']);
+  });
+
+  test('Lake Formation lets the deploy role commit to it', () => {
+    const [stage] = synthLake(lake(), { stages: [DEV], github, features: { lakeFormation: true } }).stages;
+    const onTable = resourcesOf(stage, 'AWS::LakeFormation::PrincipalPermissions')
+      .map(({ Properties }) => plain(Properties))
+      .filter(({ Resource }) => Resource.Table?.Name === 'orders');
+    expect(onTable).toMatchObject([
+      {
+        Principal: { DataLakePrincipalIdentifier: expect.stringMatching(/github-deploy$/) },
+        Permissions: ['SELECT', 'INSERT', 'DELETE', 'ALTER'],
+      },
+    ]);
+  });
+});
+
+test('a table file cannot send the files of every stage to one path', () => {
+  const file = tableFile('orders', "tableProperties: { 'write.data.path': 's3://prod/orders' }");
+  expect(() => synthLake(lakeWith({ 'tables/sales/orders.ts': file }))).toThrow(
+    "'write.data.path' would make every stage write its files to one place; remove it",
+  );
+});

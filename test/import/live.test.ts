@@ -117,6 +117,69 @@ test('a stage that is added later is told that it never had a watched table, not
   ]);
 });
 
+describe('adoption takes nothing that nobody asked for', () => {
+  const follow = async (project: ImportProject, aws: LoopbackAws, options: object) => {
+    fs.rmSync(path.join(project.folder, 'src/tables/sales/orders.ts'));
+    await project.import({ glue: 'sales', ...options }, aws);
+  };
+
+  test("columns that another stage's owner dropped", async () => {
+    const [dev, prod] = [await account('sales_dev'), await account('sales', '222222222222')];
+    const project = new ImportProject([existing('dev', 'sales_dev'), existing('prod')]);
+    for (const aws of [dev, prod]) aws.put('orders', { id: 1, note: 2, legacy: 3 });
+    await project.import({ glue: 'sales', stage: 'prod' }, prod);
+    await project.import({ glue: 'sales_dev', stage: 'dev' }, dev);
+    dev.put('orders', { id: 1, note: 4 });
+    await follow(project, dev, { glue: 'sales_dev', stage: 'dev' });
+    adopt(project);
+    project.lock();
+    const { outcome, findings } = await project.deploy('prod', prod);
+    expect([outcome, ...findings.map(({ field }) => field)]).toEqual(['refused', 'note', 'legacy']);
+    expect(findings[0].fix).toMatch(/pull --stage prod --table sales.orders --discard legacy$/);
+    await project.pull('prod', prod, { tables: ['orders'], discard: ['legacy'] });
+    expect((await project.deploy('prod', prod)).outcome).toBe('deployed');
+    expect(prod.ids('orders')).toEqual({ id: 1, note: 2 });
+  });
+
+  test('the files of an imported table whose catalog entry has gone', async () => {
+    const { aws, project } = await watchedOrders();
+    adopt(project);
+    project.lock();
+    aws.account.glue.deleteTable(aws.at('orders'));
+    expect(idsOf(await project.deploy('prod', aws))).toEqual(['table-missing sales.orders']);
+    await project.pull('prod', aws, { tables: ['orders'], recreate: true });
+    const recreated = await project.deploy('prod', aws);
+    expect([recreated.outcome, ...idsOf(recreated)]).toEqual(['deployed', 'data-loss sales.orders']);
+  });
+
+  test('a property that left the file while it was watched; one that leaves later is listed and removed', async () => {
+    const { aws, project } = await watchedOrders(undefined, { Properties: { 'gc.enabled': 'false', team: 'a' } });
+    project.edit('sales/orders', /.*'gc.enabled'.*\n/, '');
+    await project.import({ glue: 'sales' }, aws);
+    adopt(project);
+    project.edit('sales/orders', /.*'team'.*\n/, '');
+    project.lock();
+    const { check } = await project.deploy('prod', aws);
+    expect(check.tables[0].changes.map(({ description }) => description)).toEqual([expect.stringContaining('team')]);
+    expect(aws.metadata('orders').properties).toMatchObject({ 'gc.enabled': 'false' });
+    expect(aws.metadata('orders').properties).not.toHaveProperty('team');
+  });
+
+  test("the first column's doc, when the identifier fields change", async () => {
+    const { aws, project } = await watchedOrders();
+    const metadata = aws.metadata('orders');
+    const doc = 'long '.repeat(80);
+    for (const { fields } of metadata.schemas) Object.assign(fields[0], { doc, required: true });
+    aws.account.glue.storage.save(aws.at('orders'), metadata);
+    await follow(project, aws, {});
+    adopt(project);
+    project.edit('sales/orders', '  columns:', "identifierFieldNames: ['id'], columns:");
+    project.lock();
+    expect((await project.deploy('prod', aws)).outcome).toBe('deployed');
+    expect(currentLayout(aws.metadata('orders'))).toMatchObject({ columns: [{ doc }, {}], identifierIds: [3] });
+  });
+});
+
 test('three stages keep their own ids, buckets and columns, through adoption and a rename', async () => {
   const dev = await account('sales_dev', '111111111111');
   const test = await account('sales_test', '222222222222');

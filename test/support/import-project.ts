@@ -4,6 +4,7 @@ import type { App as CdkApp } from 'aws-cdk-lib';
 import { transformSync } from 'esbuild';
 import { checkStage } from '../../src/actions/deploy/check';
 import { deployStage } from '../../src/actions/deploy/deploy';
+import { type PullOptions, pullStage } from '../../src/actions/deploy/pull';
 import { type ImportOptions, importTables } from '../../src/actions/importing/import';
 import { LiveStage } from '../../src/actions/live-stage';
 import { lockTables } from '../../src/actions/lock/lock';
@@ -91,6 +92,11 @@ export class ImportProject {
   check(stage: string, aws: LoopbackAws) {
     const app = this.synth();
     return checkStage(app, new LiveStage(selectStage(app, stage), this.accountOf(aws)));
+  }
+
+  pull(stage: string, aws: LoopbackAws, options: PullOptions) {
+    const app = this.synth();
+    return pullStage(app, new LiveStage(selectStage(app, stage), this.accountOf(aws)), options);
   }
 
   deploy(stage: string, aws: LoopbackAws, beforeStack?: (name: string) => unknown) {

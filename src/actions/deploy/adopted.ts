@@ -1,4 +1,5 @@
 import { isFedFromOwnStack } from '../../assembly/streams';
+import { LiveSchemas, ownPropertiesOf } from '../../evolution/live-keys';
 import { toTableInput } from '../../iceberg/table-input';
 import { mapConcurrently } from '../../support/concurrency';
 import { LakehouseError } from '../../support/errors';
@@ -30,7 +31,7 @@ export async function sendAdopted(tables: readonly TableCheck[], live: LiveStage
   await mapConcurrently(tables, COMMITS_AT_ONCE, async (check) => {
     const { action, address, live: checked, layout, lock } = check;
     if (action !== 'update' || checked.kind !== 'iceberg') return create(check, live);
-    const declaredProperties = lock.revisions.flatMap(({ properties }) => Object.keys(properties));
+    const declaredProperties = ownPropertiesOf(lock, new LiveSchemas(checked.metadata, true));
     await live.account.commitTable(address!, checked.metadata, layout!, declaredProperties);
   });
 }

@@ -52,7 +52,7 @@ const UNTOUCHED = { action: 'none', changes: [], faults: [], forbidsRollback: fa
 
 export function judgeTable(facts: TableFacts): TableVerdict {
   const { live, lock, table, isHeld } = facts;
-  if (live.kind === 'absent' && canCreate(table) && (!isHeld || isReplaced(facts))) {
+  if (live.kind === 'absent' && canCreate(table) && !wasImported(facts) && (!isHeld || isReplaced(facts))) {
     // A rollback would leave a retained table outside its stack.
     return { ...UNTOUCHED, action: 'create', layout: creationLayout(lock), forbidsRollback: !isHeld };
   }
@@ -186,6 +186,11 @@ function isSourceDeployed({ deployed, lock, address, location }: TableFacts): bo
 
 function canCreate({ ownership, tableBucket }: AppTable): boolean {
   return ownership === 'stack' || (ownership === 'adopted' && !tableBucket);
+}
+
+/** Its files are then still at its location, where a new table's clean-up would take them for orphans. */
+function wasImported({ table, entry }: TableFacts): boolean {
+  return table.ownership === 'adopted' && entry.location !== undefined;
 }
 
 function isReplaced({ deployed, address }: TableFacts): boolean {

@@ -1,6 +1,8 @@
+import { Stack } from 'aws-cdk-lib';
 import type { CfnPrincipalPermissions } from 'aws-cdk-lib/aws-lakeformation';
 import { Construct } from 'constructs';
 import { s3TablesCatalogId } from '../../iceberg/s3-tables';
+import type { IIcebergTable } from '../iceberg-table';
 import { addPermissions, DATA_ACCESS } from '../private/lake-formation';
 import type { AccessStack } from './access-stack';
 import type { DatabaseStacks } from './database-stacks';
@@ -20,7 +22,7 @@ const ON_TABLES: Record<PipelineRole, string[]> = {
 export function permitPipeline(
   access: AccessStack,
   databases: ReadonlyMap<string, DatabaseStacks>,
-  { lakehouse, settings }: StagePlan,
+  plan: StagePlan,
   tableBucketName?: string,
 ): void {
   access.allow(['smoke'], [DATA_ACCESS], ['*']);
@@ -28,8 +30,7 @@ export function permitPipeline(
     const stack = stacks.stack(1);
     const scope = new Construct(stack, 'LakehousePipeline');
     const permit = (role: PipelineRole, id: string, catalogId: string, databaseName: string): void => {
-      const resourceName = roleNameOf(lakehouse, settings.name, role);
-      const arn = stack.formatArn({ service: 'iam', region: '', resource: 'role', resourceName });
+      const arn = roleArnOf(stack, plan, role);
       const add = (kind: string, resource: CfnPrincipalPermissions.ResourceProperty, permissions: string[]) =>
         addPermissions(scope, `${role}${id}${kind}`, arn, resource, permissions);
       add('', { database: { catalogId, name: databaseName } }, ['DESCRIBE']);
@@ -44,4 +45,20 @@ export function permitPipeline(
     scope.node.addDependency(...creators.filter((each) => each !== undefined));
     stack.addStackDependency(access, "Lake Formation's permissions name the pipeline's roles");
   }
+}
+
+/** A table's own grant would put these with the role, whose stack cannot wait for the table's, which waits for it. */
+export function permitCommits(access: AccessStack, adopted: readonly IIcebergTable[], plan: StagePlan): void {
+  if (adopted.length > 0) access.allow(['deploy'], [DATA_ACCESS], ['*']);
+  for (const table of adopted) {
+    const { catalogId, databaseName, tableName: name } = table;
+    const arn = roleArnOf(Stack.of(table), plan, 'deploy');
+    const permissions = ['SELECT', 'INSERT', 'DELETE', 'ALTER'];
+    addPermissions(table, 'PipelineCommits', arn, { table: { catalogId, databaseName, name } }, permissions);
+  }
+}
+
+function roleArnOf(stack: Stack, { lakehouse, settings }: StagePlan, role: PipelineRole): string {
+  const resourceName = roleNameOf(lakehouse, settings.name, role);
+  return stack.formatArn({ service: 'iam', region: '', resource: 'role', resourceName });
 }

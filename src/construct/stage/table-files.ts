@@ -1,5 +1,6 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
+import { PATH_PROPERTY } from '../../iceberg/properties';
 import { LakehouseError, messageOf } from '../../support/errors';
 import { displayPath, listFiles } from '../../support/files';
 import { isRecord } from '../../support/json';
@@ -91,6 +92,8 @@ function loadDefinition(file: string): TableDefinition {
   }
   const placed = ['database', 'location'].find((member) => definition[member] !== undefined);
   if (placed) throw new Error(`each stage gives a table its ${placed}; remove '${placed}'`);
+  const shared = Object.keys(definition.tableProperties ?? {}).find((key) => PATH_PROPERTY.test(key));
+  if (shared) throw new Error(`'${shared}' would make every stage write its files to one place; remove it`);
   const [unknown] = unknownMembers(definition, MEMBERS, 'a table');
   if (unknown) throw new Error(unknown);
   if (typeof definition.tableName !== 'string' || definition.tableName === '') throw new Error('it needs a tableName');
