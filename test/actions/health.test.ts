@@ -140,6 +140,16 @@ test('a thousand small partitions are told a coarser transform', async () => {
   ]);
 }, 60_000);
 
+test('a table of format version 3 is left out on Athena, with a note', async () => {
+  const engine = { ...local.engine, name: 'athena' as const, query: jest.fn(), close: jest.fn() };
+  const tables = [{ ...orders, declaration: { ...declaration, formatVersion: 3 as const } }];
+  expect(await checkHealth({ engine, tables })).toMatchObject({
+    tables: [],
+    findings: [{ id: 'health-skipped', severity: 'note', table: 'sales.orders' }],
+  });
+  expect(engine.query).not.toHaveBeenCalled();
+});
+
 test('a table that cannot be read is an error, and does not stop the others', async () => {
   await withCommits(1);
   const report = await checkHealth({

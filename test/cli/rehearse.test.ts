@@ -172,6 +172,43 @@ test('fails on a table that Glue would refuse', async () => {
   expect(report.findings[0].message).toContain('Cannot use field id more than once: 1');
 });
 
+test('fails on an override that refuses the sample rows', async () => {
+  const project = new TableProject({ 'samples/strict.csv': 'id,note\n1,\n' }, {});
+  project.declare({
+    strict: `columns: [id, column('note', T.STRING)], overrides: { 'Schema.Fields.1.Required': true }`,
+  });
+  const report = await project.rehearse();
+  expect([report.status, errorsByTable(report)]).toEqual([1, { 'shop.strict': ['sample-rows-refused'] }]);
+});
+
+test('fails on a template that gives a new partition field the id of an earlier one', async () => {
+  const project = new TableProject();
+  const by = (transform: string) => ({
+    orders: `columns: [id, column('at', T.TIMESTAMP)], partitionSpec: [{ sourceColumn: 'at', transform: P.${transform} }]`,
+  });
+  await project.lock(by('MONTH'));
+  await project.lock(by('DAY'));
+  project.tamper((inputOf) => {
+    inputOf('orders').PartitionSpec.Fields[0].FieldId = 1000;
+  });
+  const report = await project.rehearse();
+  expect([report.status, errorsByTable(report)]).toEqual([1, { 'shop.orders': ['partition-id-reused'] }]);
+});
+
+test('warns of source records that no stream takes, and of a check that Athena may judge differently', async () => {
+  const files = {
+    'samples/orders.stream.jsonl': '{"id":1}\n',
+    'smoke/rounded.sql': 'SELECT id FROM shop.orders WHERE CAST(CAST(id AS double) AS bigint) IS NULL',
+  };
+  const project = new TableProject(files, {});
+  project.declare({ orders: 'columns: [id]' });
+  const report = await project.rehearse();
+  expect([report.status, report.findings.map(({ id }: any) => id)]).toEqual([
+    0,
+    ['sample-file-unused', 'smoke-engine-warning'],
+  ]);
+});
+
 test('reads back the types of format version 3, and a table that no stack owns', async () => {
   const project = new TableProject();
   const types = ['TIMESTAMP_NS', 'TIMESTAMPTZ_NS', 'VARIANT', 'UNKNOWN', 'geometry()'].map(

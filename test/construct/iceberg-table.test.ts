@@ -405,6 +405,8 @@ test('warns of what it cannot vouch for', () => {
   ).toEqual(['no-locks', 'ids-change-on-create']);
   expect(warningsOf(declare({ droppedColumns: ['b'] }))).toEqual(['no-locks', 'markers-need-locks']);
   expect(warningsOf(declare({ database: { databaseName: 'my-lake' } }))).toEqual(['no-locks', 'glue-name']);
+  expect(warningsOf(declare({ columns: [{ ...id, name: 'order-id' }] }))).toEqual(['no-locks', 'athena-name']);
+  expect(warningsOf(declare({ location: 's3://lake/' }))).toEqual(['no-locks', 'bucket-root']);
   const v3 = declare({
     formatVersion: IcebergFormatVersion.V3,
     columns: [{ name: 'g', type: Type.geography('srid:4326', 'karney') }],

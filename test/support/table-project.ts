@@ -60,6 +60,19 @@ export class TableProject {
     writeFiles(this.folder, { [`locks/Tables/${table}.json`]: formatLock({ ...lock, revisions }) });
   }
 
+  /** Edits a finished assembly and makes it the app, as the construct refuses an override of a locked table. */
+  tamper(edit: (inputOf: (table: string) => any) => void): void {
+    const assembly = path.join(this.folder, 'cdk.out');
+    fs.cpSync(loadApp({ cwd: this.folder }).assemblyDir, assembly, { recursive: true });
+    const template = JSON.parse(fs.readFileSync(path.join(assembly, 'Tables.template.json'), 'utf8'));
+    const resources = Object.values<any>(template.Resources);
+    edit((table) => tableInputOf(resources.find(({ Properties }) => Properties.Name === table)));
+    writeFiles(this.folder, {
+      'cdk.out/Tables.template.json': JSON.stringify(template),
+      'cdk.json': JSON.stringify({ app: 'cdk.out', context: { 'lakehouse:locks': 'locks' } }),
+    });
+  }
+
   async rehearse(...flags: string[]): Promise<any> {
     const { status, stdout, stderr } = await lakehouse(this.folder, ['rehearse', '--format', 'json', ...flags]);
     if (status === 2 || stderr) throw new Error(stderr);
@@ -108,17 +121,10 @@ export async function hazardousProject(): Promise<TableProject> {
     lost_source: `columns: [id], droppedColumns: ['day']`,
   });
 
-  // The construct refuses an override of a locked table, so these ids go into a finished assembly.
-  const assembly = path.join(project.folder, 'cdk.out');
-  fs.cpSync(loadApp({ cwd: project.folder }).assemblyDir, assembly, { recursive: true });
-  const template = JSON.parse(fs.readFileSync(path.join(assembly, 'Tables.template.json'), 'utf8'));
-  for (const [table, id] of Object.entries({ reused_id: 2, reused_id_other_type: 2, new_id: 9 })) {
-    const resource = Object.values<any>(template.Resources).find(({ Properties }) => Properties.Name === table);
-    tableInputOf(resource)!.Schema.Fields[1].Id = id;
-  }
-  writeFiles(project.folder, {
-    'cdk.out/Tables.template.json': JSON.stringify(template),
-    'cdk.json': JSON.stringify({ app: 'cdk.out', context: { 'lakehouse:locks': 'locks' } }),
+  project.tamper((inputOf) => {
+    for (const [table, id] of Object.entries({ reused_id: 2, reused_id_other_type: 2, new_id: 9 })) {
+      inputOf(table).Schema.Fields[1].Id = id;
+    }
   });
   return project;
 }
