@@ -1,8 +1,7 @@
-import * as fs from 'node:fs';
 import * as os from 'node:os';
 import * as path from 'node:path';
 import { LakehouseError, messageOf } from '../support/errors';
-import { displayPath, readTextIfPresent } from '../support/files';
+import { displayPath, nearestFolderWith, readTextIfPresent } from '../support/files';
 import { isRecord } from '../support/json';
 import { CONTEXT } from './context';
 
@@ -16,7 +15,7 @@ export interface CdkProject {
 
 /** Reads the nearest `cdk.json` at or above a folder. With none, the project is that folder and has no app. */
 export function findCdkProject(startDir: string): CdkProject {
-  const projectDir = nearestWithCdkJson(path.resolve(startDir)) ?? path.resolve(startDir);
+  const projectDir = nearestFolderWith('cdk.json', path.resolve(startDir)) ?? path.resolve(startDir);
   const settings = readSettings(path.join(projectDir, 'cdk.json'));
   const personal = readSettings(path.join(os.homedir(), '.cdk.json'));
   return {
@@ -33,11 +32,6 @@ export function findCdkProject(startDir: string): CdkProject {
 export function locksDirOf({ projectDir, context }: CdkProject): string | undefined {
   const folder = context[CONTEXT.locks];
   return typeof folder === 'string' && folder ? path.resolve(projectDir, folder) : undefined;
-}
-
-function nearestWithCdkJson(folder: string): string | undefined {
-  if (fs.existsSync(path.join(folder, 'cdk.json'))) return folder;
-  return path.dirname(folder) === folder ? undefined : nearestWithCdkJson(path.dirname(folder));
 }
 
 function readSettings(file: string): Record<string, unknown> {

@@ -53,6 +53,12 @@ export function listFiles(folder: string): string[] {
     .sort();
 }
 
+/** The nearest folder, at or above an absolute one, that holds an entry of this name. */
+export function nearestFolderWith(name: string, folder: string): string | undefined {
+  if (fs.existsSync(path.join(folder, name))) return folder;
+  return path.dirname(folder) === folder ? undefined : nearestFolderWith(name, path.dirname(folder));
+}
+
 /** A path as a message shows it: relative when it lies below the working directory. */
 export function displayPath(file: string): string {
   const relative = path.relative(process.cwd(), file);

@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { LakehouseError } from './errors';
-import { decodeText } from './files';
+import { decodeText, nearestFolderWith } from './files';
 
 const IF_RENAMED =
   'if the default branch has another name, set defaultReleaseBranch in .projenrc.ts and run npx projen';
@@ -14,7 +14,8 @@ export class Git {
     const options = { cwd: folder, encoding: 'utf8', env: { ...process.env, LC_ALL: 'C' } } as const;
     const { error, stdout, stderr } = spawnSync('git', ['rev-parse', '--is-inside-work-tree'], options);
     if (stdout?.trim() === 'true') return new Git(folder);
-    if (!isBelowGitFolder(path.resolve(folder)) || /not a git repository \(or any/.test(stderr ?? '')) return undefined;
+    if (!nearestFolderWith('.git', path.resolve(folder)) || /not a git repository \(or any/.test(stderr ?? ''))
+      return undefined;
     const cause = error ? 'git is not installed; install it, or put it on the PATH' : stderr.trim();
     throw new LakehouseError(`cannot read this repository's history, which says what is merged: ${cause}`);
   }
@@ -105,9 +106,4 @@ export class Git {
     const { status, stdout } = spawnSync('git', args, { cwd: this.folder, input, maxBuffer: 2 ** 30 });
     return status === 0 ? stdout : undefined;
   }
-}
-
-function isBelowGitFolder(folder: string): boolean {
-  const parent = path.dirname(folder);
-  return fs.existsSync(path.join(folder, '.git')) || (parent !== folder && isBelowGitFolder(parent));
 }
