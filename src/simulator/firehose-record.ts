@@ -22,7 +22,7 @@ export interface ReadRecord {
 /** A record that Firehose sends to the error bucket. */
 export class RecordRejection extends ValueError {
   constructor(
-    readonly kind: 'unreadable' | 'missing-column' | 'invalid-value',
+    readonly kind: 'unreadable' | 'no-key-matches' | 'missing-column' | 'invalid-value',
     reason: string,
     path?: string,
   ) {
@@ -46,7 +46,7 @@ export function readRecord(columns: readonly Field[], data: Buffer): ReadRecord 
   const keys = Object.keys(json);
   if (!columns.some((column) => keys.includes(column.name))) {
     const reason = `none of the record's keys (${keys.slice(0, 8).join(', ')}) is the name of a column`;
-    throw new RecordRejection('missing-column', reason, columns.find((column) => column.required)?.name);
+    throw new RecordRejection('no-key-matches', reason, columns.find((column) => column.required)?.name);
   }
   const reader = new RecordReader();
   try {

@@ -197,6 +197,6 @@ function rejectionOf(
   } catch (error) {
     if (!(error instanceof RecordRejection)) throw error;
     // What Firehose kept may be the source record, which is not meant to fit the table.
-    return hasTransform && (error.kind === 'unreadable' || error.reason.startsWith('none of')) ? undefined : error;
+    return hasTransform && (error.kind === 'unreadable' || error.kind === 'no-key-matches') ? undefined : error;
   }
 }

@@ -69,12 +69,12 @@ function findingsOf(outcome: Outcome, { stream, handler }: Delivery, names: Name
 }
 
 function rejected({ kind, path, message, reason }: RecordRejection): Finding {
-  const isMissing = kind === 'missing-column';
+  const isMissing = kind === 'missing-column' || kind === 'no-key-matches';
   return {
     id: isMissing ? 'stream-column-missing' : 'stream-record-rejected',
     severity: 'error',
     field: path || undefined,
-    message: reason.startsWith('none of') ? reason : message,
+    message: kind === 'no-key-matches' ? reason : message,
     consequence: isMissing
       ? `${TO_ERROR_BUCKET} It matches keys to columns by exact name, and fails this as Iceberg.MissingColumnWithinRecord.`
       : TO_ERROR_BUCKET,
