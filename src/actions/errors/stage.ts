@@ -1,13 +1,13 @@
-import { type AppStage, type AppTable, selectTables } from '../../assembly/app';
-import { streamsOf } from '../../assembly/streams';
+import { type AppTable, selectTables } from '../../assembly/app';
+import { type AppStream, streamsOf } from '../../assembly/streams';
 import type { AwsSession } from '../../aws/session';
 import { LakehouseError } from '../../support/errors';
 import type { LiveStage } from '../live-stage';
 import type { ErrorSource } from './errors';
 import { s3Files } from './sources';
 
-export function errorTableOf(stage: AppStage, table: AppTable): ErrorSource['table'] {
-  const hasTransform = streamsOf(stage).some((stream) => stream.table === table && stream.transform);
+export function errorTableOf(table: AppTable, streams: readonly AppStream[]): ErrorSource['table'] {
+  const hasTransform = streams.some((stream) => stream.table === table && stream.transform);
   return { name: table.name, columns: table.declaration.columns, hasTransform };
 }
 
@@ -33,7 +33,7 @@ export async function stageErrorSources(
     );
   }
   const sources = urls.flatMap((url, index) =>
-    url ? [{ files: s3Files(session, url, since), table: errorTableOf(live.stage, streams[index].table) }] : [],
+    url ? [{ files: s3Files(session, url, since), table: errorTableOf(streams[index].table, streams) }] : [],
   );
   return { sources, undeployed };
 }

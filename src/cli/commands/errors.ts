@@ -7,6 +7,7 @@ import { errorTableOf, stageErrorSources } from '../../actions/errors/stage';
 import { connectStage, sessionFor } from '../../actions/live-stage';
 import { selectTables } from '../../assembly/app';
 import { findCdkProject } from '../../assembly/cdk-project';
+import { streamsOf } from '../../assembly/streams';
 import { AwsSession } from '../../aws/session';
 import { timestampFrom } from '../../iceberg/values-time';
 import { EXIT_FINDINGS, LakehouseError, messageOf } from '../../support/errors';
@@ -74,9 +75,10 @@ function sourcesAt(locations: readonly string[], flags: Flags): ErrorSource[] {
   const session = loaded
     ? sessionFor(loaded.app, loaded.stage, flags.profile)
     : new AwsSession({ projectDir: findCdkProject(process.cwd()).projectDir, profile: flags.profile });
+  const table = loaded && tables[0] && errorTableOf(tables[0], streamsOf(loaded.stage));
   return locations.map((location) => ({
     files: isS3Url(location) ? s3Files(session, location, flags.since) : localFiles(location, flags.since),
-    table: loaded && tables[0] && errorTableOf(loaded.stage, tables[0]),
+    table,
   }));
 }
 
