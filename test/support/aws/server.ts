@@ -127,11 +127,9 @@ export class LoopbackAws {
     try {
       const body = await buffer(request);
       if (this.latencyMs > 0) await setTimeout(this.latencyMs);
-      const signedFor = /Credential=(?:[^/]*\/){3}([^/]+)/.exec(request.headers.authorization ?? '')?.[1] ?? 'unsigned';
-      if (signedFor !== 'sts')
-        this.regions.add(
-          /Credential=(?:[^/]*\/){2}([^/]+)/.exec(request.headers.authorization ?? '')?.[1] ?? 'unsigned',
-        );
+      const scope = /Credential=(?:[^/]*\/){2}([^/]+)\/([^/]+)/.exec(request.headers.authorization ?? '');
+      const [, region = 'unsigned', signedFor = 'unsigned'] = scope ?? [];
+      if (signedFor !== 'sts') this.regions.add(region);
       const name = ['glue', 's3tables'].includes(signedFor) && isIcebergRest(request) ? 'iceberg' : signedFor;
       const call = `${name}:${operationOf(request, body)}`;
       this.calls.push(call);
