@@ -154,8 +154,7 @@ export class LoopbackAws {
   private async answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     this.mostAtOnce = Math.max(this.mostAtOnce, ++this.open);
     try {
-      // One Trino serves accounts in turn, and must not keep connections to one that has stopped.
-      if (/aws-sdk-java/.test(request.headers['user-agent'] ?? '')) response.setHeader('connection', 'close');
+      if (/aws-sdk-java/.test(request.headers['user-agent'] ?? '')) response.setHeader('keep-alive', 'timeout=1');
       const body = await buffer(request);
       if (this.latencyMs > 0) await setTimeout(this.latencyMs);
       const scope = /Credential=(?:[^/]*\/){2}([^/]+)\/([^/]+)/.exec(request.headers.authorization ?? '');

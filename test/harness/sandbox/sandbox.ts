@@ -1,4 +1,5 @@
 import * as fs from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { QueryError, type QueryResult } from '../../../src/engine/engine';
 import { runStatement } from '../../../src/engine/trino-client';
 import { TrinoServer } from '../../../src/engine/trino-server';
@@ -46,6 +47,8 @@ export class Sandbox extends LoopbackAws {
   async stop(): Promise<void> {
     await this.trino?.stop();
     await super.stop();
+    // One Trino serves accounts in turn. The account told it to keep an idle connection for a second.
+    await sleep(1000);
   }
 
   /** Runs a statement in Athena's dialect, or in Trino's, as an engine outside the product would. */

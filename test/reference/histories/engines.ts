@@ -44,6 +44,12 @@ export class Engines {
     await this.aws.stop();
   }
 
+  /** The sandbox keeps every file in memory. */
+  forgetFiles(): void {
+    this.aws.s3.objects.clear();
+    this.aws.calls.length = 0;
+  }
+
   /** Stores a row as a Parquet file without field ids, and returns its address. */
   async plainParquet(columns: readonly Column[], row: Record<string, Json>): Promise<string> {
     const file = path.join(this.folder, 'plain.parquet');

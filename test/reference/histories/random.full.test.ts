@@ -1,6 +1,6 @@
 import { testOnEngines } from './sweep';
 
-testOnEngines(6, 205, [
+testOnEngines(11, 210, [
   'upsert',
   'add file',
   'delete',

@@ -1,6 +1,6 @@
 import { testOnEngines } from './sweep';
 
-testOnEngines(1, 5, [
+testOnEngines(1, 10, [
   'a batch is filled',
   'a writer commits between the proof and the close',
   'a deploy is killed',

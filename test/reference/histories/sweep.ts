@@ -3,8 +3,8 @@ import { Engines } from './engines';
 import { playOnEngines } from './story';
 
 const SECONDS_EACH = 120;
-/** The sandbox keeps every file in memory. */
-const PER_ACCOUNT = 20;
+/** From about this many histories on, Java's optimizing compiler saves more than it costs. */
+const LONG_RUN = 20;
 
 /** Defines a test of the histories with these seeds. `ENGINE_SEEDS=17,40-45` plays others instead. */
 export function testOnEngines(first: number, last: number, mustHappen: readonly string[] = []): void {
@@ -18,13 +18,17 @@ export function testOnEngines(first: number, last: number, mustHappen: readonly 
     async () => {
       const tally: Tally = {};
       const failures: string[] = [];
-      for (let start = 0; start < seeds.length; start += PER_ACCOUNT) {
-        const engines = await Engines.start();
-        for (const seed of seeds.slice(start, start + PER_ACCOUNT)) {
-          await playOnEngines(seed, engines, tally).catch((error) => failures.push(error.stack));
-        }
-        await engines.stop();
+      if (seeds.length >= LONG_RUN)
+        process.env._JAVA_OPTIONS = '-XX:TieredStopAtLevel=4 -XX:ReservedCodeCacheSize=512m -Xmx3G';
+      const engines = await Engines.start();
+      for (const seed of seeds) {
+        const failure = await playOnEngines(seed, engines, tally).catch((error) => error.stack);
+        if (failure) failures.push(failure);
+        // A long run shows a failure when it happens, and not an hour later.
+        if (seeds.length >= LONG_RUN) process.stderr.write(`history ${seed}: ${failure ?? 'passed'}\n`);
+        engines.forgetFiles();
       }
+      await engines.stop();
       console.info(tally);
       if (failures.length > 0) throw new Error(`${failures.length} histories failed:\n\n${failures.join('\n\n')}`);
       if (!chosen) expect(mustHappen.filter((what) => !tally[what])).toEqual([]);
