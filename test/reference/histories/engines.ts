@@ -112,7 +112,9 @@ export class EngineTable {
     return async () => {
       await this.java('release');
       const marks = parseFillMarks(this.metadata.properties);
-      const closed = fillsOf(revisions()).filter(({ id }) => !doneBefore.has(id) && marks.get(id)?.state === 'done');
+      const closed = fillsOf(revisions()).filter(
+        ({ id }) => !doneBefore.has(id) && (marks.get(id)?.state ?? 'open') !== 'open',
+      );
       const lost = columns.filter((_, at) => closed.some(({ from }) => from === keys.get(ids[at])));
       for (const who of fieldsOf({ columns: lost }).keys()) row.values.delete(who);
       this.meanings.rows.push({ ...row, partitions: 'unknown', missed: new Set(closed.map(({ id }) => id)) });
