@@ -38,6 +38,7 @@ export class Meanings {
   private serial = 0;
 
   private revisions?: number;
+  private isRewriting = false;
 
   constructor(public source: TableSource) {}
 
@@ -47,6 +48,9 @@ export class Meanings {
       for (const row of [this.rows, ...this.earlier.values()].flat()) backfill(row, fill);
     }
     Object.assign(this, { source, revisions: revisions.length });
+    // The deploy that rewrote the rows may also have dropped columns.
+    if (this.isRewriting) this.mayBeRewritten();
+    this.isRewriting = false;
   }
 
   remember(snapshot: bigint): void {
@@ -60,6 +64,7 @@ export class Meanings {
 
   /** A fill rewrites some rows, under a spec that the table has on its way. No upsert is aimed at those. */
   mayBeRewritten(): void {
+    this.isRewriting = true;
     this.rewritten(this.rows);
     for (const row of this.rows) row.partitions = 'unknown';
   }
