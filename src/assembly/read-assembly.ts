@@ -53,7 +53,15 @@ export function readAssembly(assemblyDir: string, flags: readonly string[] = [])
   }
   const assembly: Assembly = { stages: [], errors: [], missingContext: [] };
   readStage(assemblyDir, DEFAULT_STAGE, assembly, flags);
+  shareDeclarations(assembly.stages.flatMap(({ tables }) => tables));
   return assembly;
+}
+
+/** Under `CONTEXT.outline`, only one stage's record has the declaration of a table file. */
+function shareDeclarations(tables: readonly AppTable[]): void {
+  const byFile = new Map(tables.filter((each) => each.declaration).map((each) => [each.sourceFile, each.declaration]));
+  for (const table of tables)
+    if (!table.declaration) Object.assign(table, { declaration: byFile.get(table.sourceFile) });
 }
 
 export function readTemplate(stack: AppStack): Template {

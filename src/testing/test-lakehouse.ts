@@ -186,9 +186,14 @@ function stageOf(options: TestLakehouseOptions): { run?: IntegRun; app: App; sta
   return { run, app, stage: selectStage(app, run?.stage ?? options.stage, { orFirst: true }) };
 }
 
-function appOf({ projectDir, app, context }: TestLakehouseOptions, run: IntegRun | undefined): App {
+function appOf({ projectDir, app, context, stage = '' }: TestLakehouseOptions, run: IntegRun | undefined): App {
   const isProjectApp = !projectDir && !app && !context;
-  const options = { cwd: projectDir, app: isProjectApp ? run?.assemblyDir : app, context };
+  const options = {
+    cwd: projectDir,
+    app: isProjectApp ? run?.assemblyDir : app,
+    context,
+    onlyStage: run?.stage ?? stage,
+  };
   const key = JSON.stringify(options);
   if (!apps.has(key)) apps.set(key, loadApp(options));
   return apps.get(key)!;

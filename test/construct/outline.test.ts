@@ -1,7 +1,7 @@
 import type { AppStage } from '../../src/assembly/app';
 import { CONTEXT } from '../../src/assembly/context';
 import { readTemplate, recordsOf } from '../../src/assembly/read-assembly';
-import { LEFT_OUT_RECORD, type LeftOutRecord } from '../../src/assembly/records';
+import { LEFT_OUT_RECORD, type LeftOutRecord, TABLE_RECORD } from '../../src/assembly/records';
 import { templateSizeOf } from '../../src/assembly/template-size';
 import { lakeWith, resourcesOf, synthLake, tableFile } from '../harness/lake-app';
 import { ENV } from '../harness/synth';
@@ -30,7 +30,8 @@ describe('an outline', () => {
       );
       const { resources, bytes } = templateSizeOf(stack);
       return {
-        records: stack.records.filter(({ type }) => type !== LEFT_OUT_RECORD),
+        tables: stage.tables.map(({ stack: _, ...table }) => table),
+        records: stack.records.filter(({ type }) => type !== LEFT_OUT_RECORD && type !== TABLE_RECORD),
         resources: resources + leftOut.length,
         bytes: leftOut.reduce((sum, each) => sum + each, bytes),
       };

@@ -35,6 +35,13 @@ test('gives each deploy its own tables', async () => {
   await expect(one.query('SELECT 1')).rejects.toThrow('this TestLakehouse is closed');
 });
 
+test('makes a table once, when calls that run together first name it', async () => {
+  const lake = await deploy();
+  await Promise.all([1, 2, 3].map((id) => lake.insert('orders', [{ id }])));
+  const joined = 'SELECT count(*) AS n FROM orders a JOIN orders b ON a.id = b.id LEFT JOIN people ON true';
+  expect(await lake.query(joined)).toEqual([{ n: 3n }]);
+});
+
 test('inserts no row if one does not fit', async () => {
   const lake = await deploy();
   await expect(lake.insert('orders', [{ id: 1 }, { id: 2, notes: 'x' }])).rejects.toThrow(

@@ -5,7 +5,7 @@ import { type CdkProject, findCdkProject } from '../../assembly/cdk-project';
 import { isFolder, type LoadOptions, loadApp, loadAppInBackground } from '../../assembly/load-app';
 import { LakehouseError } from '../../support/errors';
 import { Git } from '../../support/git';
-import { temporaryFolder } from '../../support/temporary';
+import { recurringFolder, temporaryFolder } from '../../support/temporary';
 import { lendInstalled } from './installed';
 
 /** The project as it is at the merge base. A member is absent when it is unknown, and `reason` then says why. */
@@ -58,7 +58,7 @@ function startBase(
   const isAssembly = options.app === undefined ? isReady(current.app, projectDir) : isReady(options.app, cwd);
   if (changedFiles.length === 0 && !isAssembly) return (app) => ({ project: current, app, changedFiles });
 
-  const copy = path.join(temporaryFolder('base'), 'files');
+  const copy = path.join(recurringFolder('base'), 'files');
   git.copyCommit(commit, copy);
   const folder = path.join(copy, path.relative(top, projectDir));
   if (!fs.existsSync(path.join(folder, 'cdk.json')))

@@ -31,8 +31,13 @@ export interface Deployment extends Life {
  * Deploys tables, empty, in place of any of their names. They stand in their stage-neutral databases.
  * It changes nothing if Glue would refuse one.
  */
-export async function deployLocally(app: App, stage: AppStage, warehouse: Warehouse): Promise<LocalTable[]> {
-  const { deployments, findings } = await simulateDeploy(app, stage);
+export async function deployLocally(
+  app: App,
+  stage: AppStage,
+  warehouse: Warehouse,
+  tables = stage.tables,
+): Promise<LocalTable[]> {
+  const { deployments, findings } = await simulateDeploy(app, stage, tables);
   const errors = findings.filter(({ severity }) => severity === 'error');
   if (errors.length > 0) {
     const lines = errors.map(({ table, message }) => (table ? `${table}: ${message}` : message));

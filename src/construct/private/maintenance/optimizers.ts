@@ -5,7 +5,7 @@ import { DEFAULT_ORPHAN_DAYS, type MaintenanceRecord } from '../../../assembly/r
 import { glueArnsOf, WRITE } from '../access/grants';
 import { DATA_ACCESS, fileAllowances, permit } from '../access/lake-formation';
 import { SharedRole } from '../access/shared-role';
-import { leaveOutOfOutline, renderedBytes } from '../outline';
+import { isOutlined, leaveOutOfOutline, renderedBytes } from '../outline';
 import { waitIfAdopted } from '../placing/adopted-order';
 import type { Placement } from '../placing/placement';
 
@@ -43,7 +43,8 @@ export function addOptimizers(
     };
     const optimizer = new CfnTableOptimizer(scope, id, props);
     leaveOutOfOutline(optimizer, () => renderedBytes(JSON.stringify(props)));
-    optimizer.node.addDependency(...waitsFor);
+    // An outline has no use for the order within a stack.
+    if (scope !== table || !isOutlined(table)) optimizer.node.addDependency(...waitsFor);
     waitIfAdopted(optimizer, table, placement);
     waitsFor = [optimizer];
   }

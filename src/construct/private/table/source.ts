@@ -81,12 +81,20 @@ export class TableSource {
     return `table '${this.tableName}': ${message}`;
   }
 
-  register(deployment: Deployment): void {
+  register(given: Deployment): void {
     const { table, locked } = this;
+    let names: ReturnType<Deployment['names']> | undefined;
+    const deployment = { ...given, names: () => (names ??= given.names()) };
     const { resource } = deployment;
-    if (locked && resource && !isOutlined(table)) guard(table, () => this.fingerprint(deployment, resource));
+    const isInOutline = isOutlined(table);
+    if (locked && resource && !isInOutline) guard(table, () => this.fingerprint(deployment, resource));
     if (locked) table.node.addValidation({ validate: () => this.lockFaults(locked, deployment.names().place) });
-    addRecord(table, TABLE_RECORD, () => this.record(deployment));
+    addRecord(table, TABLE_RECORD, () => {
+      const record = this.record(deployment);
+      // Declarations are most of the records' size, and a file's is the same in every stage.
+      const isRepeat = isInOutline && AppState.of(table).once(`record ${this.file}`, () => table) !== table;
+      return isRepeat ? { ...record, declaration: undefined } : record;
+    });
     const { props, declaration } = this;
     checkReferences(
       table,
