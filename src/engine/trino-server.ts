@@ -160,6 +160,8 @@ function writeSettings(folder: string, port: number): void {
     'task.concurrency': 2,
     'query.max-history': 20,
     'query.min-expire-age': '30s',
+    // Trino goes through all the tasks that it remembers five times a second, which in a long run is a quarter of its work.
+    'task.info.max-age': '30s',
   });
   write(`catalog/${DEFAULT_CATALOG}.properties`, {
     'connector.name': 'iceberg',
