@@ -7,7 +7,7 @@ export interface IcebergColumn {
   readonly name: string;
   readonly type: IcebergType;
   /**
-   * Whether it can never be null. One that is added to an existing table must be optional.
+   * Whether it can never be null. A column that is added to an existing table needs a `backfill` for that.
    * @default false
    */
   readonly required?: boolean;

@@ -37,7 +37,7 @@ import { IcebergOwnership } from './table-props';
 export interface PipelineRoles {
   /** Reads stacks, assumes CDK's roles, commits to tables, and rewrites their rows for a backfill or a convert. */
   readonly deploy: IRole;
-  /** Reads stacks and table metadata, and no rows. */
+  /** Reads stacks and table metadata. It reads no rows, except in S3 Tables, where one action covers both. */
   readonly check: IRole;
   /** Runs queries in the stage's workgroup, and writes nothing. */
   readonly smoke: IRole;

@@ -4,24 +4,41 @@ import { temporaryFolder } from '../../src/support/temporary';
 import { USER_ENV } from '../e2e/support/environment';
 import { LoopbackAws } from '../harness/aws/server';
 import { run } from '../harness/cli';
+import { timeDictionary } from './dictionary';
 import { addColumn, addManyTables } from './large-repository';
 import { coldBuild, type Job, medians, once, printRatio } from './measure';
 
 const RELEASE = 'c0f6432';
 const CHECKOUT = path.resolve(__dirname, '../..');
-const scratch = temporaryFolder('large');
+/** A folder that is named keeps its repositories for the next run. */
+const scratch = process.env.BENCHMARK_FOLDER ?? temporaryFolder('large');
 const EDITED = 'db0/t0';
 
-function scaffold(source: string, name: string): string {
-  const folder = path.join(scratch, name, 'my-lake');
-  once({ command: `npm run new -- ${folder} --stages dev,pre-prod,prod`, cwd: source });
-  return folder;
+/** A repository as it was committed. */
+function repository(name: string, make: (folder: string) => void): string {
+  const cwd = path.join(scratch, name, 'my-lake');
+  if (!fs.existsSync(cwd)) {
+    fs.mkdirSync(cwd, { recursive: true });
+    make(cwd);
+  }
+  once({ command: 'git checkout .', cwd });
+  return cwd;
 }
 
-function enlarge(cwd: string): string {
+function scaffold(source: string, folder: string): void {
+  once({ command: `npm run new -- ${folder} --stages dev,pre-prod,prod`, cwd: source });
+}
+
+function enlarge(cwd: string): void {
   addManyTables(cwd);
   once({ command: 'npx projen lock && git add --all && git commit --quiet --message tables', cwd });
-  return cwd;
+}
+
+function scaffoldRelease(folder: string): void {
+  const source = temporaryFolder('release');
+  once({ command: `git -C ${CHECKOUT} archive ${RELEASE} | tar -x`, cwd: source });
+  scaffold(source, folder);
+  enlarge(folder);
 }
 
 function editAndLock(cwd: string, table: string): void {
@@ -31,17 +48,27 @@ function editAndLock(cwd: string, table: string): void {
 
 /** 1,000 table files of 30 columns in 20 databases and three stages, against the sample repository and the release. */
 export async function compareLarge(parts: readonly string[]): Promise<void> {
-  const sample = scaffold(CHECKOUT, 'sample');
-  const large = path.join(scratch, 'large');
-  once({ command: `cp -a ${sample} ${large}`, cwd: scratch });
-  enlarge(large);
+  const sample = repository('sample', (folder) => scaffold(CHECKOUT, folder));
+  const large = repository('large', (folder) => {
+    once({ command: `cp -a ${sample}/. ${folder}`, cwd: scratch });
+    enlarge(folder);
+  });
+  if (parts.includes('export')) await compareExport(large);
   if (parts.includes('edit')) compareEdits(sample, large);
-  if (!parts.includes('release')) return;
+  if (parts.includes('release')) await compareWithRelease(large, repository('released', scaffoldRelease));
+}
 
-  const source = path.join(scratch, 'source');
-  fs.mkdirSync(source);
-  once({ command: `git -C ${CHECKOUT} archive ${RELEASE} | tar -x`, cwd: source });
-  const released = enlarge(scaffold(source, 'released'));
+async function compareExport(cwd: string): Promise<void> {
+  const lakehouse = (args: string): Job => ({ command: `node_modules/.bin/lakehouse ${args}`, cwd });
+  const before = (): void => fs.rmSync(path.join(cwd, 'exports'), { recursive: true, force: true });
+  const [ours, plan] = medians([{ ...lakehouse('export html'), before }, lakehouse('plan')], 3);
+  printRatio('`export html` on 1,000 tables, against `plan`', ours.seconds, plan.seconds, 3);
+  const { opening, keystroke } = await timeDictionary(path.join(cwd, 'exports/html/index.html'), 't7 t7_c24');
+  printRatio("The slowest keystroke of a search there, against the page's opening", keystroke, opening, 0.25);
+  before();
+}
+
+async function compareWithRelease(large: string, released: string): Promise<void> {
   const [ours, theirs] = medians([large, released].map(coldBuild), 1, { withMemory: true });
   printRatio(`A cold \`build\`, against release ${RELEASE}`, ours.seconds, theirs.seconds, 0.5);
   printRatio('Its peak memory', ours.megabytes, theirs.megabytes, 1, 'MB');

@@ -3,14 +3,13 @@ import * as fs from 'node:fs';
 import * as os from 'node:os';
 import * as path from 'node:path';
 import { temporaryFolder } from '../../src/support/temporary';
-import { Warehouse } from '../../src/warehouse/warehouse';
 import '../harness/offline';
-import { rawTwinOf, wideApp } from './apps';
 import { compareConvert } from './convert';
-import { timeDictionary } from './dictionary';
 import { compareLarge } from './large';
 import { coldBuild, type Job, medians, once, printRatio } from './measure';
+import { rawTwinOf } from './raw-twin';
 import { compareRevisions } from './revisions';
+import { compareSnapshotLists } from './snapshots';
 
 const CHECKOUT = path.resolve(__dirname, '../..');
 const { projen } = JSON.parse(fs.readFileSync(path.join(CHECKOUT, 'package.json'), 'utf8')).devDependencies;
@@ -63,61 +62,6 @@ function compareRepositories(): void {
   printRatio('`lakehouse --help`, against `node -e 0`', help.seconds, node.seconds, 3);
 }
 
-/** A project that uses this checkout as its package. */
-function wideProject(name: string, tables: number): (command: string, more?: Partial<Job>) => Job {
-  const context = { 'lakehouse:locks': 'locks' };
-  fs.mkdirSync(at(name, 'node_modules'), { recursive: true });
-  for (const module of ['aws-cdk-lib', '@duckdb'])
-    fs.symlinkSync(path.join(CHECKOUT, 'node_modules', module), at(name, 'node_modules', module));
-  fs.symlinkSync(CHECKOUT, at(name, 'node_modules/projen-lakehouse'));
-  fs.writeFileSync(at(name, 'app.js'), wideApp());
-  fs.writeFileSync(at(name, 'cdk.json'), JSON.stringify({ app: 'node app.js', context }));
-  const env = {
-    TABLES: String(tables),
-    CDK_OUTDIR: 'cdk.out',
-    CDK_CONTEXT_JSON: JSON.stringify(context),
-    CDK_VALIDATION: 'false',
-  };
-  return (command, more) => ({
-    command: command.replace(/^lakehouse/, `${CHECKOUT}/bin/lakehouse`),
-    cwd: at(name),
-    env,
-    ...more,
-  });
-}
-
-/** The start of the command is the same for any table, so it is taken off, or it would hide a square. */
-function compareSnapshotLists(): void {
-  const job = wideProject('snapshots', 4);
-  for (const command of ['lakehouse lock', 'lakehouse rehearse', 'node app.js']) once(job(command));
-  const warehouse = Warehouse.open(at('snapshots', '.lakehouse'));
-  const jobs = [100_000, 10_000, 1_000, 1].map((amount, index) => {
-    const table = warehouse.load(warehouse.tables()[index]);
-    const [first] = table.metadata.snapshots!;
-    const idOf = (number: number): bigint => 2n ** 62n + BigInt(number);
-    const snapshots = Array.from({ length: amount }, (_, number) => ({
-      ...first,
-      ...{ 'snapshot-id': idOf(number), 'timestamp-ms': first['timestamp-ms'] - amount + number },
-      ...(number > 0 && { 'parent-snapshot-id': idOf(number - 1) }),
-    }));
-    warehouse.commit(table, { ...table.metadata, snapshots, refs: {}, 'current-snapshot-id': idOf(amount - 1) });
-    return job(`lakehouse snapshot list ${table.name} --all --app cdk.out`);
-  });
-  const costs = medians(jobs, 3).map(({ seconds }) => seconds);
-  printRatio('`snapshot list --all` on 10,000 snapshots, against 1,000', costs[1], costs[2], 11);
-  printRatio('On 100,000, against 10,000, each less the time for one', costs[0] - costs[3], costs[1] - costs[3], 13);
-}
-
-async function compareExport(): Promise<void> {
-  const job = wideProject('exported', 1000);
-  once(job('lakehouse lock'));
-  const html = job('lakehouse export html', { before: emptied(at('exported', 'exports')) });
-  const [ours, plan] = medians([html, job('lakehouse plan')], 3);
-  printRatio('`export html` on 1,000 tables, against `plan`', ours.seconds, plan.seconds, 3);
-  const { opening, keystroke } = await timeDictionary(at('exported', 'exports/html/index.html'), 'table_7 column_42');
-  printRatio("The slowest keystroke of a search there, against the page's opening", keystroke, opening, 0.25);
-}
-
 const PARTS = ['repository', 'revisions', 'snapshots', 'edit', 'release', 'export', 'convert'];
 const parts = process.argv.length > 2 ? process.argv.slice(2) : PARTS;
 console.log(`Node ${process.versions.node}, ${os.availableParallelism()} cores of ${os.cpus()[0].model}\n`);
@@ -126,7 +70,6 @@ if (parts.includes('repository')) compareRepositories();
 if (parts.includes('revisions')) compareRevisions();
 if (parts.includes('snapshots')) compareSnapshotLists();
 void (async () => {
-  if (parts.includes('edit') || parts.includes('release')) await compareLarge(parts);
-  if (parts.includes('export')) await compareExport();
+  if (['edit', 'export', 'release'].some((part) => parts.includes(part))) await compareLarge(parts);
   if (parts.includes('convert')) await compareConvert();
 })();

@@ -43,17 +43,16 @@ export const LOCKING = {
     'Stored rows have no value for it, so a column that is never null would read as null.',
   ],
   /**
-   * A new column with no `backfill`, or a nested field, becomes required. Fix: Give it a
-   * [`backfill`](moving-data.md#make-a-column-required), or keep it optional. In a deploy: the live column is wider,
-   * or otherwise different. Fix: Declare it as it is live, or `pull --discard`.
+   * A nested field becomes required, which [only a column can](moving-data.md#make-a-column-required). Fix: Keep it
+   * optional. In a deploy: the live field is optional. Fix: Declare it as it is live, or `pull --discard`.
    */
   'column-made-required': [
     'error',
     'Stored rows may hold null there, and engines trust that a required column has none.',
   ],
   /**
-   * A change of type that is no widening. Fix: [`convert`](moving-data.md#change-a-columns-type). In a deploy: the
-   * live column is wider, or otherwise different. Fix: Declare it as it is live, or `pull --discard`.
+   * A map's key changes. Fix: Keep the key, or [`convert`](moving-data.md#change-a-columns-type) the column. In a deploy: the
+   * live map has another key. Fix: Declare it as it is live, or `pull --discard`.
    */
   'map-key-changed': ['error', "Iceberg cannot change a map's key, because stored keys could stop being distinct."],
   /**

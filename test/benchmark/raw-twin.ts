@@ -37,22 +37,3 @@ for (const name of ${JSON.stringify(stages.map(({ name }) => name))}) new MyStac
 app.synth();
 `;
 }
-
-/** An app of TABLES tables of 50 columns, 50 to a stack. */
-export function wideApp(): string {
-  return `const { App, Stack } = require('aws-cdk-lib');
-const { IcebergTable, IcebergType } = require('projen-lakehouse/construct');
-const app = new App();
-const names = Array.from({ length: 50 }, (_, n) => 'column_' + n);
-let stack;
-for (let index = 0; index < Number(process.env.TABLES); index++) {
-  if (index % 50 === 0) stack = new Stack(app, 'Tables' + index / 50);
-  const [name, location] = ['table_' + index, 's3://bucket/table_' + index + '/'];
-  new IcebergTable(stack, name, {
-    database: { databaseName: 'wide' }, tableName: name, location,
-    columns: names.map((name, n) => ({ name, type: n % 2 ? IcebergType.STRING : IcebergType.LONG })),
-  });
-}
-app.synth();
-`;
-}
