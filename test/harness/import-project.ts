@@ -14,7 +14,7 @@ import { CONTEXT } from '../../src/assembly/context';
 import { SdkAccount } from '../../src/aws/sdk-account';
 import { AwsSession } from '../../src/aws/session';
 import type { LakehouseStage, StageSettings } from '../../src/construct';
-import { PROJECT_CONTEXT } from '../../src/construct/stage/project-settings';
+import { type Features, PROJECT_CONTEXT } from '../../src/construct/stage/project-settings';
 import { listFiles } from '../../src/support/files';
 import type { LoopbackAws } from './aws/server';
 import { SimulatedDeployer } from './deployer';
@@ -28,14 +28,17 @@ export class ImportProject {
   extend?: (app: CdkApp, stages: LakehouseStage[]) => void;
   private stages: StageSettings[] = [];
 
-  constructor(stages: StageSettings[] = [{ name: 'prod' }]) {
+  constructor(
+    stages: StageSettings[] = [{ name: 'prod' }],
+    private readonly features?: Features,
+  ) {
     fs.symlinkSync(path.join(REPOSITORY, 'node_modules'), path.join(this.folder, 'node_modules'));
     this.setStages(stages);
   }
 
   setStages(stages: StageSettings[]): void {
     this.stages = stages;
-    const settings = { version: 1, name: 'my-lake', tablesFolder: 'src/tables', stages };
+    const settings = { version: 1, name: 'my-lake', tablesFolder: 'src/tables', stages, features: this.features };
     this.write({ 'cdk.json': JSON.stringify({ context: { [CONTEXT.locks]: 'locks', [PROJECT_CONTEXT]: settings } }) });
   }
 
@@ -64,7 +67,7 @@ export class ImportProject {
     });
     const [scratch, locksDir] = [folderWith(Object.fromEntries(copies)), path.join(this.folder, 'locks')];
     const all = { [CONTEXT.locks]: locksDir, [CONTEXT.lenient]: false, ...context };
-    const { stages, errors } = synthLake(scratch, { stages: this.stages }, all, this.extend);
+    const { stages, errors } = synthLake(scratch, { stages: this.stages, features: this.features }, all, this.extend);
     expect(errors).toEqual([]);
     return { projectDir: this.folder, assemblyDir: path.join(scratch, 'cdk.out'), locksDir, stages };
   }

@@ -92,6 +92,11 @@ export class Destination {
     }
   }
 
+  /** Whether the tables that stacks own are in S3 Tables. */
+  get usesS3Tables(): boolean {
+    return this.settings?.features?.s3Tables ?? false;
+  }
+
   /** What files and locks call the database of this name in Glue or in a definition. */
   databaseFor(name: string): string {
     const known = this.fixedDatabase ?? this.foldersByGlueName.get(name);

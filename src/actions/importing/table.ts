@@ -1,4 +1,5 @@
 import { glueInputFaults } from '../../cloudformation/glue-limits';
+import { IN_S3_TABLES } from '../../cloudformation/s3-tables';
 import { toTableInput } from '../../cloudformation/table-input';
 import { headOf, keysByPath, type Lock } from '../../evolution/lock/lock';
 import type { SavedNumbering } from '../../evolution/numbering/numbering';
@@ -52,6 +53,7 @@ export function importNewTable(workspace: Workspace, { found, database, table }:
   if (faults.length > 0) throw new LakehouseError(`it cannot be created: ${faults.slice(0, 5).join('; and ')}`);
   const lock = known ?? {
     ...workspace.emptyLock(database, table, declaration),
+    ...(workspace.destination.usesS3Tables && { places: { '*': { database, location: IN_S3_TABLES } } }),
     revisions: revise(declaration, []).revisions,
   };
   const file = workspace.putSource(lock, declaration, {});

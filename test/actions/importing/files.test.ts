@@ -73,6 +73,17 @@ describe('in a project', () => {
     project.expectUnchanged();
   });
 
+  test('with S3 Tables, a new table is locked there and a watched one in Glue', async () => {
+    const project = new ImportProject([{ name: 'prod' }], { s3Tables: true });
+    project.write({ 't.sql': 'CREATE TABLE shop.t (a int)', 'v1.metadata.json': METADATA });
+    await project.import({ paths: ['t.sql', 'v1.metadata.json'], stage: 'prod' });
+    expect(project.synth().stages[0].tables.map(({ table, tableBucket }) => [table, tableBucket])).toEqual([
+      ['my-orders', undefined],
+      ['t', 'my-lake-prod'],
+    ]);
+    project.expectUnchanged();
+  });
+
   test('a table that is too wide for any stack gets one of its own', async () => {
     const project = new ImportProject();
     const columns = Array.from({ length: 9000 }, (_, n) => `c${n} int`);
