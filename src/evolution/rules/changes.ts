@@ -1,7 +1,7 @@
 import type { TableShape } from '../../iceberg/declaration';
 import { describeType, type Placed } from '../../iceberg/fields';
 import { describeTransform } from '../../iceberg/transforms';
-import { isSameType } from '../../iceberg/types';
+import { isSameType, isWidening } from '../../iceberg/types';
 import { ownMember, sameJson } from '../../support/json';
 import {
   convertedKey,
@@ -249,7 +249,9 @@ function edits(was: Placed<KeyedField>, { field, path }: Placed<KeyedField>): Ch
 }
 
 function widening(from: string, to: string, path: string): Change {
-  const widened = change('type-widened', `widen column ${path} from ${from} to ${to}`, path);
+  // A live table's type can differ from the declared one in any way.
+  const verb = isWidening(from, to) ? 'widen' : 'change';
+  const widened = change('type-widened', `${verb} column ${path} from ${from} to ${to}`, path);
   if (!changesEncoding(from, to)) return widened;
   const values =
     from === 'float' ? 'A stored 0.1 reads as 0.10000000149011612, and no longer equals 0.1.' : widened.readers;

@@ -182,6 +182,20 @@ describe('adoption takes nothing that nobody asked for', () => {
   });
 });
 
+test("a copy's other type is called a widening only if it is one", async () => {
+  const [dev, prod] = [await account(), await account('sales', '222222222222')];
+  prod.put('orders', { a: [1, 'int'], b: [2, 'long'], c: [3, 'date'] });
+  dev.put('orders', { a: [1, 'long'], b: [2, 'int'], c: [3, 'string'] });
+  const project = new ImportProject([existing('dev'), existing('prod')]);
+  await project.import({ glue: 'sales', stage: 'prod' }, prod);
+  const { findings } = await project.import({ glue: 'sales', stage: 'dev' }, dev);
+  expect(findings[0].message.split('; ')).toEqual([
+    'to be as declared, the copy in dev would have to change column a from long to int',
+    'widen column b from int to long',
+    'change column c from string to date',
+  ]);
+});
+
 test('three stages keep their own ids, buckets and columns, through adoption and a rename', async () => {
   const dev = await account('sales_dev', '111111111111');
   const test = await account('sales_test', '222222222222');
