@@ -158,7 +158,11 @@ test.each<[object, object, string]>([
   [{ transform: { ...transform, memorySize: 64 } }, {}, 'transform.memorySize must be from 128 to 10240 whole MiB'],
   [{ bufferInterval: 60 }, {}, 'bufferInterval must be a Duration, such as Duration.minutes(1)'],
   [{ bufferSize: 5 }, {}, 'bufferSize must be a Size, such as Size.mebibytes(1)'],
-  [{ transform: { entry: 'nowhere.ts' } }, {}, "transform.entry is 'nowhere.ts', but there is no such file"],
+  [
+    { transform: { entry: 'nowhere.ts' } },
+    {},
+    "transform.entry is 'nowhere.ts', but there is no such file; create it, even empty,",
+  ],
 ])('refuses what Firehose cannot do: %#', (streamProps, tableProps, message) => {
   expect(() => build(() => streamProps, tableProps)).toThrow(message);
 });

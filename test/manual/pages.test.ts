@@ -56,6 +56,8 @@ test('every TypeScript example compiles', () => {
     {
       ...{
         strict: true,
+        // As in a generated repository.
+        noUnusedParameters: true,
         noEmit: true,
         skipLibCheck: true,
         target: ts.ScriptTarget.ES2022,

@@ -82,7 +82,7 @@ function settingFaults(props: IcebergDeliveryStreamProps): string[] {
   }
   if (transform && !fs.statSync(String(transform.entry), { throwIfNoEntry: false })?.isFile()) {
     faults.push(
-      `transform.entry is '${transform.entry}', but there is no such file; give its path from the folder of cdk.json`,
+      `transform.entry is '${transform.entry}', but there is no such file; create it, even empty, or give its path from the folder of cdk.json`,
     );
   }
   return faults;
