@@ -19,7 +19,7 @@ export function settingEntries(stage: ComparedStage): Entry[] {
   return [
     ...[...after].flatMap(([key, now]) => {
       const was = before.get(key);
-      return placed(now, was ? changes(was, now) : arrival(now, stage.tables.get(now.path)));
+      return placed(now, was ? changes(was, now, stage) : arrival(now, stage.tables.get(now.path)));
     }),
     ...[...before].flatMap(([key, was]) => (after.has(key) ? [] : placed(was, departure(was)))),
   ];
@@ -33,7 +33,11 @@ function configuredIn(stage: AppStage | undefined): Map<string, Configured> {
   return new Map([plain, ...recorded].map((each) => [`${each.about} ${each.path}`, each]));
 }
 
-function changes({ settings: was }: Configured, { about, settings: now }: Configured): Unplaced[] {
+function changes(
+  { settings: was }: Configured,
+  { about, settings: now }: Configured,
+  stage: ComparedStage,
+): Unplaced[] {
   const differing = [...new Set([...Object.keys(now), ...Object.keys(was)])]
     .map((name) => ({ name, before: ownMember(was, name), after: ownMember(now, name) }))
     .filter(({ before, after }) => (before ?? false) !== (after ?? false));
@@ -45,8 +49,14 @@ function changes({ settings: was }: Configured, { about, settings: now }: Config
     .map(({ name, before, after }) => ({
       kind: 'setting-changed',
       description: describe(name, before, after),
-      ...gradeSetting(about, name, before, after),
+      ...(isOfNewDatabase(name, stage) ? { risk: 'low' } : gradeSetting(about, name, before, after)),
     }));
+}
+
+/** Such a database has no tables that the setting could replace. */
+function isOfNewDatabase(setting: string, { before }: ComparedStage): boolean {
+  const [, folder] = /^existing\.databases\.(.+)$/.exec(setting) ?? [];
+  return folder !== undefined && before?.databases !== undefined && !Object.hasOwn(before.databases, folder);
 }
 
 function describe(name: string, before: SettingValue, after: SettingValue): string {

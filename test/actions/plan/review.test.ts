@@ -220,6 +220,15 @@ test.each<[string, Commit, string[]]>([
   }
 });
 
+test('an existing database replaces tables only if the stage had that folder', () => {
+  const stages = [STAGES[0], { ...STAGES[1], existing: { databases: { sales: 'old_sales', crm: 'old_crm' } } }];
+  expect(inBrief(plan({ project: { stages }, ...files({ 'tables/crm/README.md': '' }) }))).toEqual([
+    'prod | set existing.databases.sales to old_sales | high | loses-data',
+    'dev prod | add database crm | low',
+    'prod | set existing.databases.crm to old_crm | low',
+  ]);
+});
+
 test('a merged decision is no news until it is made for another state of the table, or withdrawn', () => {
   const base = merge({ ...MAIN, ...discard('r') });
   expect([discard('r'), discard('later'), {}].map((branch) => inBrief(plan(branch, base)))).toEqual([
