@@ -30,6 +30,11 @@ const EXPIRY = 'Snapshots past the new limit are deleted for good, and time trav
 const VACUUM = "The table's properties let VACUUM and other engines delete the snapshots past the new limit for good.";
 const ORPHANS = 'Files that old which no snapshot uses are deleted, even those of a write that has yet to commit.';
 const ELSEWHERE = losesData('The stage starts again with empty tables. Its rows stay in the old place.');
+/** Until a stage has an account and a region, they are those of whoever deploys it. */
+const PLACED: Rule = (before) =>
+  before === undefined
+    ? medium('If it was deployed anywhere else, it starts again with empty tables, and its rows stay there.')
+    : ELSEWHERE;
 const REPLACED = losesData(
   'Its tables would be replaced by empty ones. The live check refuses that in a stage that has them.',
 );
@@ -76,8 +81,8 @@ const RULES: Record<Configurable, Record<string, Rule>> = {
     'vacuum.*': ifLowered(VACUUM),
   },
   stage: {
-    account: ELSEWHERE,
-    region: ELSEWHERE,
+    account: PLACED,
+    region: PLACED,
     lakehouseName: ELSEWHERE,
     databasePrefix: REPLACED,
     s3Tables: REPLACED,

@@ -229,6 +229,18 @@ test('an existing database replaces tables only if the stage had that folder', (
   ]);
 });
 
+test("a stage's first account and region lose no data, and a later move does", () => {
+  const unplaced = merge({ project: { stages: [{ name: 'dev' }] } });
+  const placed = { project: { stages: [STAGES[0]] } };
+  expect(inBrief(reviewOf(unplaced, placed))).toEqual([
+    'dev | set account to 111111111111 | medium',
+    'dev | set region to eu-west-1 | medium',
+  ]);
+  expect(inBrief(reviewOf(merge(placed), { project: { stages: [{ ...STAGES[0], region: 'us-east-1' }] } }))).toEqual([
+    'dev | set region to us-east-1 (was eu-west-1) | high | loses-data',
+  ]);
+});
+
 test('a merged decision is no news until it is made for another state of the table, or withdrawn', () => {
   const base = merge({ ...MAIN, ...discard('r') });
   expect([discard('r'), discard('later'), {}].map((branch) => inBrief(plan(branch, base)))).toEqual([
