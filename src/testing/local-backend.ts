@@ -26,7 +26,8 @@ export class LocalBackend implements Backend {
     }
   }
 
-  private readonly deploys = new Map<AppTable, Promise<unknown>>();
+  private readonly made = new Set<AppTable>();
+  private lastDeploy: Promise<unknown> = Promise.resolve();
 
   private constructor(
     private readonly app: App,
@@ -45,11 +46,15 @@ export class LocalBackend implements Backend {
     await this.writer.append(table, rows);
   }
 
-  private async deploy(tables: readonly AppTable[]): Promise<void> {
-    for (const table of tables)
-      if (!this.deploys.has(table))
-        this.deploys.set(table, deployLocally(this.app, this.stage, this.writer.warehouse, [table]));
-    await Promise.all(tables.map((table) => this.deploys.get(table)));
+  /** In turn, so that a call whose tables exist does not overtake one that waits for its own. */
+  private deploy(tables: readonly AppTable[]): Promise<void> {
+    const deploy = this.lastDeploy.then(async () => {
+      const missing = [...new Set(tables)].filter((table) => !this.made.has(table));
+      await deployLocally(this.app, this.stage, this.writer.warehouse, missing);
+      for (const table of missing) this.made.add(table);
+    });
+    this.lastDeploy = deploy.catch(() => undefined);
+    return deploy;
   }
 
   async close(): Promise<void> {

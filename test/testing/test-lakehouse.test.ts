@@ -42,6 +42,13 @@ test('makes a table once, when calls that run together first name it', async () 
   expect(await lake.query(joined)).toEqual([{ n: 3n }]);
 });
 
+test('runs calls in their order, though only the earlier must wait for a table', async () => {
+  const lake = await deploy();
+  await lake.insert('orders', [{ id: 1 }]);
+  const deleted = lake.execute('DELETE FROM orders WHERE NOT EXISTS (SELECT 1 FROM people)');
+  expect(await Promise.all([deleted, lake.query('SELECT id FROM orders')])).toEqual([1, []]);
+});
+
 test('inserts no row if one does not fit', async () => {
   const lake = await deploy();
   await expect(lake.insert('orders', [{ id: 1 }, { id: 2, notes: 'x' }])).rejects.toThrow(
