@@ -59,6 +59,7 @@ export class LocalBackend implements Backend {
 
   async close(): Promise<void> {
     await Promise.all([this.writer.close(), this.engine.close()]);
+    await this.lastDeploy;
     fs.rmSync(this.writer.warehouse.folder, { recursive: true, force: true });
   }
 }

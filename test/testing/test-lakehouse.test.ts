@@ -1,10 +1,12 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { TestLakehouse } from '../../src/testing';
+import { Warehouse } from '../../src/warehouse/warehouse';
 import { run } from '../harness/cli';
 import { folderWith, REPOSITORY } from '../harness/folders';
 import { recordedApp } from '../harness/recorded-app';
 import { SHOP, SHOP_TEST } from '../harness/shop';
+import { TableProject } from '../harness/table-project';
 
 const deploy = (files = {}) => TestLakehouse.deploy({ projectDir: recordedApp({ dev: SHOP }, files) });
 
@@ -47,6 +49,15 @@ test('runs calls in their order, though only the earlier must wait for a table',
   await lake.insert('orders', [{ id: 1 }]);
   const deleted = lake.execute('DELETE FROM orders WHERE NOT EXISTS (SELECT 1 FROM people)');
   expect(await Promise.all([deleted, lake.query('SELECT id FROM orders')])).toEqual([1, []]);
+});
+
+test('leaves no folder behind when it is closed while a table is being made', async () => {
+  const create = jest.spyOn(Warehouse, 'create');
+  const project = new TableProject();
+  await project.lock({ orders: 'columns: [id]' });
+  const lake = await TestLakehouse.deploy({ projectDir: project.folder });
+  await Promise.all([expect(lake.query('TABLE orders')).rejects.toThrow('closed'), lake.close()]);
+  expect(fs.existsSync(create.mock.lastCall![0])).toBe(false);
 });
 
 test('inserts no row if one does not fit', async () => {
