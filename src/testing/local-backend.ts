@@ -1,5 +1,5 @@
 import * as fs from 'node:fs';
-import { deployLocally } from '../actions/rehearse/local-deploy';
+import { acceptedInputs, deployLocally, type TableInputs } from '../actions/rehearse/local-deploy';
 import { SqlTables } from '../actions/sql/sql-tables';
 import type { App, AppStage, AppTable } from '../assembly/app';
 import { DuckDbEngine } from '../engine/duckdb';
@@ -10,12 +10,16 @@ import type { Row } from '../values';
 import { Warehouse } from '../warehouse/warehouse';
 import type { Backend } from './backend';
 
+/** A stack is simulated whole, so once serves all of its tables and every lakehouse of a test file. */
+const inputsByStage = new WeakMap<AppStage, TableInputs>();
+
 /**
  * A warehouse in a temporary folder, which gets each table when a test first names it. The embedded engine writes
  * inserted rows, and the chosen one runs the SQL.
  */
 export class LocalBackend implements Backend {
   static async deploy(app: App, stage: AppStage, engine: 'duckdb' | 'trino'): Promise<LocalBackend> {
+    if (!inputsByStage.has(stage)) inputsByStage.set(stage, acceptedInputs(stage));
     const warehouse = Warehouse.create(temporaryFolder('warehouse'));
     const writer = await DuckDbEngine.open(warehouse, app.projectDir);
     try {
@@ -50,7 +54,7 @@ export class LocalBackend implements Backend {
   private deploy(tables: readonly AppTable[]): Promise<void> {
     const deploy = this.lastDeploy.then(async () => {
       const missing = [...new Set(tables)].filter((table) => !this.made.has(table));
-      await deployLocally(this.app, this.stage, this.writer.warehouse, missing);
+      await deployLocally(this.app, this.stage, this.writer.warehouse, missing, inputsByStage.get(this.stage));
       for (const table of missing) this.made.add(table);
     });
     this.lastDeploy = deploy.catch(() => undefined);

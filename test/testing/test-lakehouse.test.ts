@@ -1,5 +1,6 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
+import { SimulatedAccount } from '../../src/simulator/account';
 import { TestLakehouse } from '../../src/testing';
 import { Warehouse } from '../../src/warehouse/warehouse';
 import { run } from '../harness/cli';
@@ -58,6 +59,23 @@ test('leaves no folder behind when it is closed while a table is being made', as
   const lake = await TestLakehouse.deploy({ projectDir: project.folder });
   await Promise.all([expect(lake.query('TABLE orders')).rejects.toThrow('closed'), lake.close()]);
   expect(fs.existsSync(create.mock.lastCall![0])).toBe(false);
+});
+
+test('simulates each stack once, however many tables and lakehouses there are, and keeps its overrides', async () => {
+  const cdkDeploy = jest.spyOn(SimulatedAccount.prototype, 'cdkDeploy');
+  const project = new TableProject({}, {});
+  project.declare({ a: 'columns: [id]', b: "columns: [id], overrides: { 'Schema.Fields.0.Name': 'other' }" });
+  for (const _ of [1, 2]) {
+    const lake = await TestLakehouse.deploy({ projectDir: project.folder });
+    expect([await lake.query('SELECT id FROM a'), await lake.query('SELECT other FROM b')]).toEqual([[], []]);
+  }
+  expect(cdkDeploy.mock.calls.map(([stackName]) => stackName)).toEqual(['Shared', 'Tables']);
+});
+
+test('does not deploy a stage with a table that Glue would refuse, though no test names it', async () => {
+  const project = new TableProject({}, {});
+  project.declare({ orders: "columns: [id, column('a', T.INT)], overrides: { 'Schema.Fields.1.Id': 1 }" });
+  await expect(TestLakehouse.deploy({ projectDir: project.folder })).rejects.toThrow('Cannot use field id more than');
 });
 
 test('inserts no row if one does not fit', async () => {

@@ -36,14 +36,27 @@ export async function deployLocally(
   stage: AppStage,
   warehouse: Warehouse,
   tables = stage.tables,
+  inputs = acceptedInputs(stage),
 ): Promise<LocalTable[]> {
-  const { deployments, findings } = await simulateDeploy(app, stage, tables);
-  const errors = findings.filter(({ severity }) => severity === 'error');
-  if (errors.length > 0) {
-    const lines = errors.map(({ table, message }) => (table ? `${table}: ${message}` : message));
-    throw new LakehouseError(lines.join('\n'), EXIT_FINDINGS);
-  }
+  const { deployments, findings } = await simulateLives(app, stage, tables, inputs);
+  requireNoErrors(findings);
   return deployments.map(({ table, metadata }) => warehouse.createTable(table, metadata));
+}
+
+export type TableInputs = ReadonlyMap<AppTable, TableInput>;
+
+/** What the stage's templates send Glue. It throws if Glue would refuse one. */
+export function acceptedInputs(stage: AppStage): TableInputs {
+  const { inputs, findings } = simulateStacks(stage, stage.tables);
+  requireNoErrors(findings);
+  return inputs;
+}
+
+function requireNoErrors(findings: readonly Finding[]): void {
+  const errors = findings.filter(({ severity }) => severity === 'error');
+  if (errors.length === 0) return;
+  const lines = errors.map(({ table, message }) => (table ? `${table}: ${message}` : message));
+  throw new LakehouseError(lines.join('\n'), EXIT_FINDINGS);
 }
 
 /**
@@ -56,8 +69,19 @@ export async function simulateDeploy(
   tables = stage.tables,
   alsoStacksOf: readonly AppTable[] = [],
 ): Promise<{ deployments: Deployment[]; findings: Finding[] }> {
-  const { inputs, findings } = simulateStacks(stage, [...tables, ...alsoStacksOf]);
+  const stacks = simulateStacks(stage, [...tables, ...alsoStacksOf]);
+  const { deployments, findings } = await simulateLives(app, stage, tables, stacks.inputs);
+  return { deployments, findings: [...stacks.findings, ...findings] };
+}
+
+async function simulateLives(
+  app: App,
+  stage: AppStage,
+  tables: readonly AppTable[],
+  inputs: TableInputs,
+): Promise<{ deployments: Deployment[]; findings: Finding[] }> {
   const deployments: Deployment[] = [];
+  const findings: Finding[] = [];
   for (const table of tables) {
     const lock = app.locksDir ? readLock(app.locksDir, table.path) : undefined;
     const life = { stage, table, lock, override: overrideOf(table, lock, inputs.get(table)) };
