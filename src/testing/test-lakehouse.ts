@@ -41,7 +41,7 @@ export interface Snapshot {
   readonly operation: string;
 }
 
-/** The app is run once for each test file, however many lakehouses that deploys. */
+/** The app is run once for each test file and `stage` option, however many lakehouses that deploys. */
 const apps = new Map<string, App>();
 const open = new Set<TestLakehouse>();
 const deploying: Promise<unknown>[] = [];

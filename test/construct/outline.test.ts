@@ -1,8 +1,10 @@
+import { Stack } from 'aws-cdk-lib';
 import type { AppStage } from '../../src/assembly/app';
 import { CONTEXT } from '../../src/assembly/context';
 import { readTemplate, recordsOf } from '../../src/assembly/read-assembly';
-import { LEFT_OUT_RECORD, type LeftOutRecord, TABLE_RECORD } from '../../src/assembly/records';
+import { LEFT_OUT_RECORD, type LeftOutRecord, TABLE_RECORD, type TableRecord } from '../../src/assembly/records';
 import { templateSizeOf } from '../../src/assembly/template-size';
+import { IcebergTable, IcebergType } from '../../src/construct';
 import { lakeWith, resourcesOf, synthLake, tableFile } from '../harness/lake-app';
 import { ENV } from '../harness/synth';
 
@@ -41,6 +43,20 @@ describe('an outline', () => {
     expect(
       outlined.map(({ bytes }, at) => bytes / whole[at].bytes).filter((ratio) => Math.abs(ratio - 1) > 0.03),
     ).toEqual([]);
+  });
+
+  test("records a file's declaration once, and that of each table which the app declares itself", () => {
+    const { stages } = synthLake(lakeOf(1), project, { [CONTEXT.outline]: true }, (_, [dev]) => {
+      const [stack, database] = [new Stack(dev, 'Own'), dev.database('sales')];
+      for (const name of ['a', 'b']) {
+        const columns = [{ name, type: IcebergType.LONG }];
+        new IcebergTable(stack, name, { database, tableName: name, location: `s3://own/${name}/`, columns });
+      }
+    });
+    const columns = stages.map(({ stacks }) =>
+      recordsOf<Partial<TableRecord>>(stacks, TABLE_RECORD).map(({ data }) => data.declaration?.columns[0].name),
+    );
+    expect(columns).toEqual([['c0', 'a', 'b'], [undefined]]);
   });
 
   test('keeps whole the stage that a command reads, which by default is the first', () => {

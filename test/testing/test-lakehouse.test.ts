@@ -1,9 +1,10 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
+import { CONTEXT } from '../../src/assembly/context';
 import { SimulatedAccount } from '../../src/simulator/account';
 import { TestLakehouse } from '../../src/testing';
 import { Warehouse } from '../../src/warehouse/warehouse';
-import { run } from '../harness/cli';
+import { cdkProject, run } from '../harness/cli';
 import { folderWith, REPOSITORY } from '../harness/folders';
 import { recordedApp } from '../harness/recorded-app';
 import { SHOP, SHOP_TEST } from '../harness/shop';
@@ -76,6 +77,14 @@ test('does not deploy a stage with a table that Glue would refuse, though no tes
   const project = new TableProject({}, {});
   project.declare({ orders: "columns: [id, column('a', T.INT)], overrides: { 'Schema.Fields.1.Id': 1 }" });
   await expect(TestLakehouse.deploy({ projectDir: project.folder })).rejects.toThrow('Cannot use field id more than');
+});
+
+test('asks the app for the templates of the stage that it deploys', () => {
+  const app = `const { env } = process;
+    console.error(require(env.CONTEXT_OVERFLOW_LOCATION_ENV)['${CONTEXT.outline}'], 'is whole');
+    process.exit(1);`;
+  const projectDir = cdkProject({ 'app.js': app });
+  expect(() => TestLakehouse.hasTable('sales.orders', { projectDir, stage: 'prod' })).toThrow('prod is whole');
 });
 
 test('inserts no row if one does not fit', async () => {
