@@ -7,7 +7,7 @@ import { neededDecisions } from '../../evolution/live/settle';
 import type { Decisions } from '../../evolution/live/stage-file';
 import { type Fill, headOf, type KeyedField, type Lock, type Revision } from '../../evolution/lock/lock';
 import { assumedNumbering } from '../../evolution/numbering/numbering';
-import { unwritableColumn, versionObstacle } from '../../evolution/rules/fills';
+import { fillObstacle, unwritableColumn, versionObstacle } from '../../evolution/rules/fills';
 import { type Finding, hasErrors } from '../../findings/finding';
 import { applyUpdates } from '../../iceberg/commit/apply';
 import { commitFor } from '../../iceberg/commit/commit-for';
@@ -147,12 +147,17 @@ class RowPlanner {
   }
 
   private nullRules(columns: readonly KeyedField[]): RowRule[] {
+    const { lock, writers = {} } = this.facts;
+    const obstacle = fillObstacle(lock, writers);
+    const otherwise = obstacle
+      ? `Or make the column optional again, and run lock. It cannot have a backfill, as ${obstacle.reason}.`
+      : 'Or give the column a backfill, or make it optional again, and run lock.';
     return columns.map(({ key, name }) => ({
       id: 'required-has-nulls',
       column: name,
       condition: this.names.has(key) ? `${quoteName(this.names.get(key)!)} IS NULL` : 'true',
       fault: `column '${name}', which is to be required, is NULL`,
-      otherwise: 'Or give the column a backfill, or make it optional again, and run lock.',
+      otherwise,
     }));
   }
 

@@ -2,7 +2,7 @@ import * as path from 'node:path';
 import { lockTables } from '../../../src/actions/lock/lock';
 import { CONTEXT } from '../../../src/assembly/context';
 import { IcebergType } from '../../../src/construct/iceberg-type';
-import { IcebergOwnership } from '../../../src/construct/table-props';
+import { IcebergFormatVersion, IcebergOwnership } from '../../../src/construct/table-props';
 import { type Engine, QueryError } from '../../../src/engine/engine';
 import { hasErrors } from '../../../src/findings/finding';
 import { currentLayout } from '../../../src/iceberg/metadata';
@@ -49,6 +49,25 @@ describe.each([undefined, IcebergOwnership.ADOPTED])('with ownership %s', (owner
       ['1 day string'],
     ]);
   });
+
+  test.each([
+    [IcebergFormatVersion.V2, /Or give the column a backfill/],
+    [IcebergFormatVersion.V1, /Or make the column optional again.* cannot have a backfill, as it has format version 1/],
+  ])(
+    'for NULLs in a required column of format %s, a backfill is offered only if it can run',
+    async (formatVersion, fix) => {
+      const lake = await new Lake().ship(table(['note'], { formatVersion }));
+      lake.write('t');
+      lake.declare(table([{ name: 'note', required: true }], { formatVersion }));
+      const query = async () => ({ columns: [], rows: [[1n]], warnings: [] });
+      const { findings, laterFindings } = await lake.deploy({
+        openEngine: async () => ({ name: 'athena', query, close: async () => {} }),
+      });
+      expect([...findings, ...laterFindings]).toMatchObject([
+        { id: 'required-has-nulls', fix: expect.stringMatching(fix) },
+      ]);
+    },
+  );
 
   test('a writer that commits after the proof makes the fill go round again', async () => {
     const lake = (await withRows(['day'])).declare(table([asDate]));

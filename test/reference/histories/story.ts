@@ -331,9 +331,9 @@ class Story {
             'a rewrite',
             (source) => (source.rewrittenColumns = [...(source.rewrittenColumns ?? []), field!]),
           );
-        } else if (id === 'required-has-nulls') {
+        } else if (id === 'required-has-nulls' && !fix.includes('format version 1')) {
           await this.table(stage, name).deleteWhere(/ WHERE (.*)'\n/.exec(fix)![1].replaceAll(`'\\''`, `'`));
-        } else if (id === 'required-lacks-files') {
+        } else if (id === 'required-has-nulls' || id === 'required-lacks-files') {
           this.merge(
             name,
             'optional again',
