@@ -319,6 +319,22 @@ export const GUARDS: Guard[] = [
   ),
   guard('equality deletes keep their column', JUDGE_ROWS, ...NO_EQUALITY_RULE, STORED_ROWS, 'past key column'),
   guard(
+    "a tag's equality deletes keep their column",
+    JUDGE_ROWS,
+    '...taggedDeleteFindings(lock, live, keys, layout, dropTag),',
+    '',
+    STORED_ROWS,
+    'while a tag has them',
+  ),
+  guard(
+    'a fill keeps a column that comes back later',
+    'planning/fills/route.ts',
+    'later.flatMap((each) => this.withSafeNames(each).columns)',
+    'headOf(this.lock).columns',
+    'actions/deploy/fills.test.ts',
+    'dropped, restored and then converted',
+  ),
+  guard(
     'a default is not lost',
     JUDGE_ROWS,
     'defaultFindings(live, layout, deployed?.isRetained ?? true)',

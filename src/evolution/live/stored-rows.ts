@@ -8,10 +8,11 @@ import type { Layout } from '../../iceberg/layout';
 import { columnsOf, currentLayout, storedFields, type TableMetadata } from '../../iceberg/metadata';
 import { stringifyIcebergJson } from '../../iceberg/metadata-file';
 import { followMapping, keepingNames, NAME_MAPPING } from '../../iceberg/name-mapping';
+import { Lineage } from '../../iceberg/refs';
 import type { SchemaJson } from '../../iceberg/schema-json';
 import { schemasWith } from '../../iceberg/stored-files';
 import { groupBy } from '../../support/group-by';
-import { sourceLiteral } from '../../support/words';
+import { count, listed, sourceLiteral } from '../../support/words';
 import type { Lock, Revision } from '../lock/lock';
 import { headOf, temporaryName } from '../lock/lock';
 import { pastIdentifiers } from '../rules/engine-faults';
@@ -67,6 +68,42 @@ export function equalityDeleteFindings(
         },
       ),
     );
+}
+
+/**
+ * Engines apply the deletes of a tagged snapshot under today's schema, so these fail as the table's own would.
+ * @param drop gives the command that drops a tag
+ */
+export function taggedDeleteFindings(
+  lock: Lock,
+  live: LiveSchemas,
+  keys: ReadonlyMap<number, string>,
+  layout: Layout,
+  drop: (tag: string) => string,
+): Finding[] {
+  const { metadata } = live;
+  const staying = new Set(allFields(layout.columns).map(({ field }) => field.id));
+  const going = [...live.current.values()].filter(({ field }) => !staying.has(field.id));
+  if (going.length === 0) return [];
+  const lineage = new Lineage(metadata);
+  const tags = Object.entries(metadata.refs ?? {})
+    .filter(([, { type }]) => type === 'tag')
+    .map(([name, { 'snapshot-id': id }]): { name: string; needs: number[] } => {
+      const written = schemasWith('equality-deletes', { ...metadata, refs: {}, 'current-snapshot-id': id });
+      if (written.length === 0) return { name, needs: [] };
+      const own = metadata.schemas.find((schema) => schema['schema-id'] === lineage.get(id)?.['schema-id']);
+      const named = [...idsInEqualityDeletes(metadata, written, lock.revisions, keys)];
+      // Once the snapshots before it have expired, `written` has the later schemas too.
+      const had = own && new Set(allFields(columnsOf(own)).map(({ field }) => field.id));
+      return { name, needs: named.filter((each) => had?.has(each) ?? true) };
+    });
+  return going.flatMap(({ field, path }) => {
+    const names = tags.filter(({ needs }) => needs.includes(field.id)).map(({ name }) => name);
+    if (names.length === 0) return [];
+    const message = `column '${path}' would go, and the equality deletes in ${count(names.length, 'tag')} may name it: ${listed(names)}`;
+    const fix = `Keep the column, optional, for as long as you need a tag. Or drop each, and deploy again: ${drop(names[0])}`;
+    return finding('equality-column-dropped', message, fix, { field: path });
+  });
 }
 
 /** For a table that a template replaces whole. A template can say nothing of a field but its name, type and doc. */

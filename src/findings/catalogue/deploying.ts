@@ -84,11 +84,11 @@ export const DEPLOYING = {
   ],
   /**
    * A column would go that the equality deletes of an upsert may name. Fix: Stop the upserts, and compact the table,
-   * twice if once leaves deletes.
+   * twice if once leaves deletes. If a tag has such deletes, keep the column or drop the tag.
    */
   'equality-column-dropped': [
     'error',
-    'Every query on the table would fail, even count(*), as its deletes could no longer be applied.',
+    'Every query that meets those deletes would fail, even count(*), as they could no longer be applied.',
   ],
   /**
    * A column would be dropped for one that takes its name, and that was never filled in this stage. Fix: Bring it back

@@ -109,11 +109,11 @@ export class Route {
       return done ? { ...new FillValues(done, this.lock.revisions).target, name: column.name } : column;
     });
     // A row that is rewritten loses the values of a column that is dropped for now, and restored later.
-    const kept = headOf(this.lock).columns.filter(
-      ({ key }) => this.columns.has(key) && !own.some((column) => column.key === key),
-    );
-    const isFilled = ({ key }: KeyedField): boolean => this.pending.some(({ fill }) => fill.key === key);
-    for (const column of kept) if (!isFilled(column)) own.push(besides(own, column));
+    const absent = new Set(this.columns.keys());
+    for (const { key } of [...own, ...this.pending.map(({ fill }) => fill)]) absent.delete(key);
+    // As it first comes back, since it may be widened or converted after that.
+    for (const column of later.flatMap((each) => this.withSafeNames(each).columns))
+      if (absent.delete(column.key)) own.push(besides(own, column));
     const columns = own.map((column) => (this.waitsForRows(column) ? { ...column, required: false } : column));
     const replaces = [revision, ...later].flatMap((each) => each.replaces ?? []);
     return { ...revision, replaces, columns, identifiers: this.identifiersOf({ ...revision, columns }) };

@@ -1,7 +1,12 @@
 import type { AppTable } from '../../assembly/app';
 import { FILLS_PROPERTY, withFillMarks } from '../../evolution/live/fill-marks';
 import type { LiveSchemas } from '../../evolution/live/live-keys';
-import { defaultFindings, equalityDeleteFindings, withNameMapping } from '../../evolution/live/stored-rows';
+import {
+  defaultFindings,
+  equalityDeleteFindings,
+  taggedDeleteFindings,
+  withNameMapping,
+} from '../../evolution/live/stored-rows';
 import type { Change } from '../../evolution/rules/changes';
 import { writerFindings, writersStoppedFrom } from '../../evolution/rules/writers';
 import type { Finding } from '../../findings/finding';
@@ -27,8 +32,10 @@ export function withStoredRows(
     properties: { ...withFillMarks(live.metadata.properties, []), ...verdict.layout.properties },
   };
   const { layout, findings: ofMapping } = withNameMapping(lock, live, marked);
+  const dropTag = (tag: string): string => stageCommand('snapshot drop', table, table.name, tag, '--allow-writes');
   const findings = [
     ...equalityDeleteFindings(lock, live, keys, layout, compactCommand(table)),
+    ...taggedDeleteFindings(lock, live, keys, layout, dropTag),
     ...(live.keepsUndeclared ? [] : defaultFindings(live, layout, deployed?.isRetained ?? true)),
     ...ofMapping,
     ...liveWriterFindings(facts, live, verdict.changes),

@@ -128,6 +128,24 @@ describe.each([undefined, IcebergOwnership.ADOPTED])('with ownership %s', (owner
     expect(columnsOf(lake)).toEqual(['1 day string', '2 ts string']);
   });
 
+  test.each([
+    ['converted', { name: 'code', type: IcebergType.LONG, convert: 'CAST(code AS bigint)' }],
+    ['widened', { name: 'code', type: IcebergType.LONG }],
+  ])('a column that is dropped, restored and then %s keeps its values through the fills between', async (_, last) => {
+    const code = { name: 'code', type: IcebergType.INT, ...('convert' in last && { type: IcebergType.STRING }) };
+    const [first, second] = ['first', 'second'].map((name) => ({ name, backfill: 'id' }));
+    const lake = await withRows(['id', code]);
+    lake.declare(table(['id', first], { droppedColumns: ['code'] }));
+    lake.declare(table(['id', first, code], { restoredColumns: ['code'] }));
+    lake.declare(table(['id', first, code, second]));
+    lake.declare(table(['id', first, last, second]));
+    const hadIt: boolean[] = [];
+    const { outcome } = await lake.deploy(
+      withNoRowsInTheWay(() => hadIt.push(columnsOf(lake).some((each) => each.startsWith('2 ')))),
+    );
+    expect([outcome, new Set(hadIt)]).toEqual(['deployed', new Set([true])]);
+  });
+
   test('a stage that has a misread change already is only warned of it', async () => {
     const [narrow, wide] = [IcebergType.FLOAT, IcebergType.DOUBLE].map((type) => [{ name: 'f', type }]);
     const lake = await (await new Lake().ship(table(narrow))).ship(table(wide));

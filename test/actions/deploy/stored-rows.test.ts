@@ -68,6 +68,40 @@ describe.each(KINDS)('equality deletes (ownership: %s)', (ownership) => {
     expect(await refusalsOf(lake)).toEqual(['equality-column-dropped']);
   });
 
+  test('keep their column while a tag has them', async () => {
+    const lake = await new Lake().ship({ t: byEmail });
+    const tag = (name: string) =>
+      lake.tamper('t', ({ refs }) => Object.assign(refs, { [name]: { ...refs.main, type: 'tag' } }));
+    lake.write('t', { equalityDeletes: 1 });
+    tag('close');
+    lake.write('t', { compacts: true });
+    tag('compacted');
+    await lake.ship({ t: byUid });
+    expect(await refusalsOf(lake.clone().declare(without('note', byUid)))).toEqual([]);
+    expect((await lake.declare(without('email', byUid)).check()).refusals).toMatchObject([
+      {
+        id: 'equality-column-dropped',
+        message: expect.stringMatching(/in 1 tag may name it: close$/),
+        fix: expect.stringMatching(/snapshot drop .*shop.t close --allow-writes/),
+      },
+    ]);
+    lake.tamper('t', ({ refs }) => delete refs.close);
+    expect(await refusalsOf(lake)).toEqual([]);
+  });
+
+  test('in a tag do not keep a column that was added after it', async () => {
+    const keyless = { ...byEmail, identifierFieldNames: [] };
+    const lake = await new Lake().ship({ t: keyless });
+    lake.write('t', { equalityDeletes: 1 });
+    lake.tamper('t', ({ refs, snapshots }) => {
+      refs.close = { ...refs.main, type: 'tag' };
+      delete snapshots[0].summary;
+    });
+    lake.write('t', { compacts: true });
+    await lake.ship({ t: { ...keyless, columns: [...keyless.columns, 'later'] } });
+    expect(await refusalsOf(lake.declare({ t: { ...keyless, droppedColumns: ['later'] } }))).toEqual([]);
+  });
+
   test('that arrive after the check stop the deploy', async () => {
     const lake = await new Lake().ship({ t: byEmail });
     lake.declare(without('email', byUid));

@@ -1,7 +1,7 @@
 import { ConnectedStage } from '../../../src/actions/connected-stage';
 import type { DeployResult } from '../../../src/actions/deploy/deploy';
 import { deployStage } from '../../../src/actions/deploy/deploy';
-import { createRef } from '../../../src/actions/snapshot/refs';
+import { createRef, dropRef } from '../../../src/actions/snapshot/refs';
 import { rollBack } from '../../../src/actions/snapshot/rollback';
 import { type OpenTable, stageTables } from '../../../src/actions/snapshot/table';
 import type { Account } from '../../../src/aws/account';
@@ -50,7 +50,7 @@ class Story {
   private readonly dice: Dice;
   /** For tags and rollbacks, so that they leave the rest of a history as it is. */
   private readonly refDice: Dice;
-  private readonly tags: { table: EngineTable; name: string; snapshot: bigint }[] = [];
+  private tags: { table: EngineTable; name: string; snapshot: bigint }[] = [];
   private readonly repository = new Repository(folderWith());
   private readonly account = new SdkAccount(new AwsSession({ projectDir: REPOSITORY }));
   /** By stage and name. */
@@ -320,7 +320,14 @@ class Story {
       for (const { id, table: full = '', field, message, fix } of errors) {
         const [, name] = full.split('.');
         this.note(`refused: ${id}`, message);
-        if (id === 'equality-column-dropped' || (id === 'fill-impossible' && message.includes('equality deletes'))) {
+        const tag = id === 'equality-column-dropped' && /snapshot drop .* (\S+) --allow-writes/.exec(fix)?.[1];
+        if (tag) {
+          await dropRef(await this.openTable(stage, name), tag, true);
+          this.tags = this.tags.filter((each) => each.name !== tag);
+        } else if (
+          id === 'equality-column-dropped' ||
+          (id === 'fill-impossible' && message.includes('equality deletes'))
+        ) {
           await this.table(stage, name).compact();
         } else if (id === 'stream-upsert-repartitioned' || id === 'stream-key-dropped') {
           this.merge(name, 'writers stopped', (source) => (source.writersStopped = true));
