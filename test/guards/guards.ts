@@ -329,7 +329,7 @@ export const GUARDS: Guard[] = [
   guard(
     'a fill keeps a column that comes back later',
     'planning/fills/route.ts',
-    'later.flatMap((each) => this.withSafeNames(each).columns)',
+    'later.flatMap((each) => this.names.inRevision(each).columns)',
     'headOf(this.lock).columns',
     'actions/deploy/fills.test.ts',
     'dropped, restored and then converted',

@@ -171,7 +171,7 @@ class RowPlanner {
         allFields([now]).map(({ field }) => this.keys.get(field.id)),
         allFields([column]).map(({ field }) => field.key),
       ];
-      return describeType(now) === describeType(column) && keys[0].join() === keys[1].join();
+      return describeType(now) === describeType(this.route.names.inside(column)) && keys[0].join() === keys[1].join();
     });
   }
 

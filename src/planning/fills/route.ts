@@ -15,7 +15,7 @@ import {
 } from '../../evolution/lock/lock';
 import { CREATED_PROPERTY } from '../../evolution/numbering/render';
 import type { NumberedField } from '../../iceberg/fields';
-import { NAME_MAPPING } from '../../iceberg/name-mapping';
+import { SafeNames } from './safe-names';
 import { FillValues } from './values';
 
 /** A live table's top-level columns, by key. */
@@ -30,6 +30,7 @@ export class Route {
   readonly pending: FillValues[] = [];
   /** Those that this table has run. */
   readonly closed: PlacedFill[];
+  readonly names: SafeNames;
   private readonly all: PlacedFill[];
   private readonly columns: ReadonlyMap<string, NumberedField>;
 
@@ -41,6 +42,7 @@ export class Route {
     const { revisions } = lock;
     const marks = parseFillMarks(live.metadata.properties);
     this.columns = liveColumns(live, keys);
+    this.names = new SafeNames(lock, live, keys);
     this.all = fillsOf(revisions);
     this.closed = this.all.filter(({ id }) => marks.has(id) && marks.get(id)!.state !== 'open');
     const reached = this.reachedIndex();
@@ -92,7 +94,7 @@ export class Route {
     // A column that is widened and backfilled at once must take the wider values.
     const columns = before.columns.map((column) => {
       const filled = this.pending.find(({ fill }) => fill.index === index && fill.key === column.key)?.target;
-      return filled ? { ...filled, name: column.name, required: column.required } : column;
+      return filled ? { ...this.names.inside(filled), name: column.name, required: column.required } : column;
     });
     for (const column of added) columns.push(besides(columns, { ...column, required: false }, isConvert(column)));
     const replaces = this.lock.revisions.slice(index).flatMap((each) => each.replaces ?? []);
@@ -101,7 +103,7 @@ export class Route {
 
   /** A revision as this table can have it now. */
   at(index: number): Revision {
-    const revision = this.withSafeNames(this.lock.revisions[index]);
+    const revision = this.names.inRevision(this.lock.revisions[index]);
     const later = this.lock.revisions.slice(index + 1);
     // An amended change may have been converted here already.
     const own = revision.columns.map((column) => {
@@ -112,30 +114,11 @@ export class Route {
     const absent = new Set(this.columns.keys());
     for (const { key } of [...own, ...this.pending.map(({ fill }) => fill)]) absent.delete(key);
     // As it first comes back, since it may be widened or converted after that.
-    for (const column of later.flatMap((each) => this.withSafeNames(each).columns))
+    for (const column of later.flatMap((each) => this.names.inRevision(each).columns))
       if (absent.delete(column.key)) own.push(besides(own, column));
     const columns = own.map((column) => (this.waitsForRows(column) ? { ...column, required: false } : column));
     const replaces = [revision, ...later].flatMap((each) => each.replaces ?? []);
     return { ...revision, replaces, columns, identifiers: this.identifiersOf({ ...revision, columns }) };
-  }
-
-  /** A name mapping lets no name be used twice, and only the newest revision can still choose others. */
-  private withSafeNames(revision: Revision): Revision {
-    if (!(NAME_MAPPING in this.live.metadata.properties)) return revision;
-    const head = fieldsByKey(headOf(this.lock));
-    const isSafe = ({ key, name }: KeyedField): boolean =>
-      [this.columns.get(key)?.name, head.get(key)?.path].includes(name);
-    const names = new Map(
-      revision.columns.map((column) => [column.name, isSafe(column) ? column.name : temporaryName(column.key)]),
-    );
-    const renamed = (path: string): string => path.replace(/^[^.]+/, (name) => names.get(name) ?? name);
-    return {
-      ...revision,
-      columns: revision.columns.map((column) => ({ ...column, name: names.get(column.name)! })),
-      partitionSpec: revision.partitionSpec.map((field) => ({ ...field, source: renamed(field.source) })),
-      sortOrder: revision.sortOrder.map((field) => ({ ...field, source: renamed(field.source) })),
-      identifiers: revision.identifiers.map(renamed),
-    };
   }
 
   private waitsForRows({ key, required }: KeyedField): boolean {

@@ -6,7 +6,9 @@ import { IcebergFormatVersion, IcebergOwnership } from '../../../src/construct/t
 import { type Engine, QueryError } from '../../../src/engine/engine';
 import { hasErrors } from '../../../src/findings/finding';
 import { currentLayout } from '../../../src/iceberg/metadata';
+import { NAME_MAPPING } from '../../../src/iceberg/name-mapping';
 import { describeStep } from '../../../src/planning/steps';
+import { SimulatedAccount } from '../../../src/simulator/account';
 import { listFiles, readText } from '../../../src/support/files';
 import { idsOf, Lake } from '../../harness/lake';
 
@@ -144,6 +146,32 @@ describe.each([undefined, IcebergOwnership.ADOPTED])('with ownership %s', (owner
       withNoRowsInTheWay(() => hadIt.push(columnsOf(lake).some((each) => each.startsWith('2 ')))),
     );
     expect([outcome, new Set(hadIt)]).toEqual(['deployed', new Set([true])]);
+  });
+
+  test('nested names that a name mapping refuses on the way to a fill do not stop it once they are changed', async () => {
+    const struct = (...fields: object[]) => ({
+      name: 's',
+      type: IcebergType.struct(fields.map((each: any) => ({ type: IcebergType.INT, ...each }))),
+    });
+    const lake = await new Lake(new SimulatedAccount({ omitted: 'cleared' })).ship(
+      table(['id', struct({ name: 'x' })]),
+    );
+    const mapping = [
+      { 'field-id': 1, names: ['id'] },
+      { 'field-id': 2, names: ['s'], fields: [{ 'field-id': 3, names: ['x'] }] },
+    ];
+    lake.tamper('t', ({ properties }) => Object.assign(properties, { [NAME_MAPPING]: JSON.stringify(mapping) }));
+    lake.write('t');
+    const filled = { name: 'n', backfill: 'CAST(s.passing AS varchar)' };
+    lake.declare(table(['id', struct({ name: 'passing', renamedFrom: 'x' })]));
+    lake.declare(table(['id', struct({ name: 'passing' }, { name: 'x' }), filled]));
+    expect(idsOf((await lake.check()).refusals)).toContain('mapped-name-reused');
+
+    lake.declare(table(['id', struct({ name: 'y', renamedFrom: 'passing' }, { name: 'z', renamedFrom: 'x' }), filled]));
+    const nested = () => currentLayout(lake.metadataOf('t')).columns[1].fields!.map(({ name }) => name);
+    const seen = new Set<string>();
+    const { outcome } = await lake.deploy(withNoRowsInTheWay(() => seen.add(nested()[0])));
+    expect([outcome, [...seen], nested()]).toEqual(['deployed', ['passing'], ['y', 'z']]);
   });
 
   test('a stage that has a misread change already is only warned of it', async () => {
