@@ -37,10 +37,12 @@ export function checkJson(stage: AppStage, check: StageCheck): Record<string, un
 
 export function checkText(stage: AppStage, check: StageCheck, findings: readonly Finding[]): string[] {
   const leaving = check.removed.filter(({ refusal }) => !refusal);
+  const present = check.tables.filter(({ action, live }) => action !== 'none' || live.kind !== 'absent');
   const counts = [
     ...Object.entries(WORDS).map(
-      ([action, words]) => [check.tables.filter((table) => table.action === action).length, words] as const,
+      ([action, words]) => [present.filter((table) => table.action === action).length, words] as const,
     ),
+    [check.tables.length - present.length, 'missing'] as const,
     [check.removed.length, 'leaving'] as const,
   ].filter(([amount]) => amount > 0);
   const lines = [

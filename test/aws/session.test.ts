@@ -1,5 +1,5 @@
 import { createServer } from 'node:http';
-import { type AddressInfo, connect } from 'node:net';
+import { type AddressInfo, connect, type Socket } from 'node:net';
 import * as path from 'node:path';
 import { pipeline } from 'node:stream';
 import { SdkAccount } from '../../src/aws/sdk-account';
@@ -15,7 +15,7 @@ const proxy = createServer().on('connect', ({ url }, socket) => {
   tunnels.push(url!);
   socket.write('HTTP/1.1 200 OK\r\n\r\n');
   // The tunnel leads to the loopback account, whatever was asked for.
-  pipeline(socket.unref(), connect(Number(new URL(aws.url).port), '127.0.0.1').unref(), socket, () => {});
+  pipeline((socket as Socket).unref(), connect(Number(new URL(aws.url).port), '127.0.0.1').unref(), socket, () => {});
 });
 beforeAll(() =>
   Promise.all([aws.start(), new Promise<void>((resolve) => proxy.unref().listen(0, '127.0.0.1', resolve))]),

@@ -286,7 +286,7 @@ class Story {
       await this.deploy(without, stage, true);
       return this.deploy(Object.assign(checkout, { files: without.files }), stage, true);
     }
-    const database = this.world.databaseIn(stage).slice(stage.length + 1);
+    const database = this.world.databaseIn(stage)!.slice(stage.length + 1);
     if (databaseOf(checkout.source, stage) === `${stage}_${database}`) throw new Error('stuck: nothing is renamed');
     await this.deploy({ ...checkout, source: { ...checkout.source, database } }, stage, true);
     await this.deploy(checkout, stage, true);

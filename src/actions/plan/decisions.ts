@@ -2,8 +2,12 @@ import * as fs from 'node:fs';
 import * as path from 'node:path';
 import type { App } from '../../assembly/app';
 import { readStageFile, type StageEntry, type StageFile } from '../../evolution/live/stage-file';
+import { fieldsByKey, headOf } from '../../evolution/lock/lock';
+import { lockFileName, readLock } from '../../evolution/lock/lock-file';
 import { LakehouseError } from '../../support/errors';
+import { groupBy } from '../../support/group-by';
 import { canonicalJson } from '../../support/json';
+import { count } from '../../support/words';
 import type { Entry, Grade } from './entry';
 
 const SUFFIX = '.stage.json';
@@ -14,7 +18,12 @@ interface Statement extends Grade {
   readonly table: string;
   readonly description: string;
   readonly identity: unknown;
+  /** The table's construct path, if this takes a live column for the declared one of its name. */
+  readonly byNameIn?: string;
 }
+
+/** The declared path of each field of a table, by key. */
+type PathsOf = (table: string) => ReadonlyMap<string, { path: string }> | undefined;
 
 /**
  * What the stages' files newly say, and no longer say.
@@ -23,8 +32,14 @@ interface Statement extends Grade {
 export function decisionEntries(app: App, baseDir: string | undefined): { entries: Entry[]; unreadable: string[] } {
   const names = new Map(app.stages.flatMap(({ tables }) => tables).map((table) => [table.path, table.name]));
   const unreadable: string[] = [];
+  const pathsOf: PathsOf = (table) => {
+    const lock = app.locksDir ? readLock(app.locksDir, table) : undefined;
+    return lock && fieldsByKey(headOf(lock));
+  };
+  const isImported = (table: string): boolean =>
+    baseDir !== undefined && !fs.existsSync(path.join(baseDir, lockFileName(table)));
   const read = (folder: string | undefined, file: string): Map<string, Statement> => {
-    const statements = folder === undefined ? [] : statementsOf(readStageFile(path.join(folder, file)), names);
+    const statements = folder === undefined ? [] : statementsOf(readStageFile(path.join(folder, file)), names, pathsOf);
     return new Map(statements.map((each) => [canonicalJson([each.kind, each.table, each.identity]), each]));
   };
   const readBase = (file: string): Map<string, Statement> => {
@@ -40,7 +55,7 @@ export function decisionEntries(app: App, baseDir: string | undefined): { entrie
   const entries = [...new Set(files.filter((file) => file.endsWith(SUFFIX)))].sort().flatMap((file) => {
     const [before, after] = [readBase(file), read(app.locksDir, file)];
     const stage = file.slice(0, -SUFFIX.length);
-    const entryOf = ({ table, identity: _, description, ...rest }: Statement): Entry => ({
+    const entryOf = ({ table, identity: _, byNameIn: __, description, ...rest }: Statement): Entry => ({
       ...rest,
       description: `in stage ${stage}, ${description}`,
       about: 'table',
@@ -49,8 +64,11 @@ export function decisionEntries(app: App, baseDir: string | undefined): { entrie
     const restated = new Set([...after.values()].map(({ table, description }) => `${table} ${description}`));
     const withdrawn = [...before.values()].filter(({ table, description }) => !restated.has(`${table} ${description}`));
     return [
-      ...[...after].flatMap(([key, statement]) => (before.has(key) ? [] : [entryOf(statement)])),
-      ...withdrawn.map(({ kind, table, description, identity, risk }) =>
+      ...inBrief(
+        [...after].flatMap(([key, statement]) => (before.has(key) ? [] : statement)),
+        isImported,
+      ).map(entryOf),
+      ...inBrief(withdrawn, isImported).map(({ kind, table, description, identity, risk }) =>
         entryOf({
           kind: 'decision-withdrawn',
           table,
@@ -64,10 +82,27 @@ export function decisionEntries(app: App, baseDir: string | undefined): { entrie
   return { entries, unreadable };
 }
 
-function statementsOf({ tables, released = [] }: StageFile, names: ReadonlyMap<string, string>): Statement[] {
+/** An import binds every column of a table, so those that go by their names make one statement. */
+function inBrief(statements: readonly Statement[], isImported: (table: string) => boolean): Statement[] {
+  return [...groupBy(statements, (each) => each.byNameIn ?? each).values()].map(([first, ...more]) => {
+    if (first.byNameIn === undefined) return first;
+    const description =
+      more.length === 0
+        ? first.description
+        : `take ${count(more.length + 1, 'live field')} for the declared ones of the same names`;
+    if (isImported(first.byNameIn)) return { ...first, description, risk: 'low', consequence: undefined };
+    return { ...first, description };
+  });
+}
+
+function statementsOf(
+  { tables, released = [] }: StageFile,
+  names: ReadonlyMap<string, string>,
+  pathsOf: PathsOf,
+): Statement[] {
   return [
     ...Object.entries(tables).flatMap(([at, entry]) =>
-      statementsOn(entry).map((statement) => ({ ...statement, table: names.get(at) ?? at })),
+      statementsOn(at, entry, pathsOf).map((statement) => ({ ...statement, table: names.get(at) ?? at })),
     ),
     ...released.map(
       ({ table, uuid }): Statement => ({
@@ -83,7 +118,11 @@ function statementsOf({ tables, released = [] }: StageFile, names: ReadonlyMap<s
   ];
 }
 
-function statementsOn({ database, location, decided = {}, ids }: StageEntry): Omit<Statement, 'table'>[] {
+function statementsOn(
+  at: string,
+  { database, location, decided = {}, ids }: StageEntry,
+  pathsOf: PathsOf,
+): Omit<Statement, 'table'>[] {
   const { uuid, liveRevision, discarded = [], bound = [], restored = [], recreate } = decided;
   const statements: Omit<Statement, 'table'>[] = [];
   const add = (kind: string, description: string, grade: Grade, identity: unknown): void => {
@@ -101,9 +140,17 @@ function statementsOn({ database, location, decided = {}, ids }: StageEntry): Om
     const grade = loses('The deploy takes it out of the live table, and its stored values can no longer be read.');
     decide('column-discarded', `discard ${named(field)}`, grade, field);
   }
+  const paths = bound.length > 0 ? pathsOf(at) : undefined;
   for (const field of bound) {
-    const consequence = 'Its stored values show under that column. If they mean something else, rows read wrong.';
-    decide('column-bound', `take the live ${named(field)} for a declared one`, { risk: 'high', consequence }, field);
+    const declared = paths?.get(field.key)?.path;
+    statements.push({
+      kind: 'column-bound',
+      description: `take the live ${named(field)} for ${declared ? `the declared ${declared}` : 'a declared one'}`,
+      risk: 'high',
+      consequence: 'The stored values show under that name. If they mean something else, rows read wrong.',
+      identity: [uuid, liveRevision, field],
+      byNameIn: declared !== undefined && declared === field.column ? at : undefined,
+    });
   }
   for (const field of restored) {
     const consequence = 'An engine dropped it. Its old values show again.';

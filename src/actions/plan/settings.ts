@@ -40,7 +40,9 @@ function changes(
 ): Unplaced[] {
   const differing = [...new Set([...Object.keys(now), ...Object.keys(was)])]
     .map((name) => ({ name, before: ownMember(was, name), after: ownMember(now, name) }))
-    .filter(({ before, after }) => (before ?? false) !== (after ?? false));
+    .filter(
+      ({ before, after }) => (placedIn(stage.after!, before) ?? false) !== (placedIn(stage.after!, after) ?? false),
+    );
   const switchedOff = differing.filter(({ name, after }) => name.endsWith('.enabled') && !after);
   const goesWithItsPart = (name: string): boolean =>
     switchedOff.some((part) => part.name !== name && name.startsWith(part.name.replace(/enabled$/, '')));
@@ -51,6 +53,15 @@ function changes(
       description: describe(name, before, after),
       ...(isOfNewDatabase(name, stage) ? { risk: 'low' } : gradeSetting(about, name, before, after)),
     }));
+}
+
+/** An ARN is spelled out once its stage has an account and a region, and still names what it did. */
+function placedIn({ account, region }: AppStage, value: SettingValue): SettingValue {
+  if (typeof value !== 'string' || !value.startsWith('arn:')) return value;
+  const known: Record<string, string | undefined> = { AccountId: account, Region: region };
+  return value
+    .replace(/^arn:(\$\{AWS::Partition\}|[^:]*):/, 'arn::')
+    .replace(/\$\{AWS::(\w+)\}/g, (placeholder, name) => known[name] ?? placeholder);
 }
 
 /** Such a database has no tables that the setting could replace. */

@@ -3,6 +3,8 @@ import * as path from 'node:path';
 import { CfnWaitConditionHandle, Stack } from 'aws-cdk-lib';
 import { lockTables } from '../../../src/actions/lock/lock';
 import { planTables } from '../../../src/actions/lock/plan';
+import type { AppStage } from '../../../src/assembly/app';
+import { checkText } from '../../../src/cli/check-report';
 import { IcebergDeliveryStream } from '../../../src/construct';
 import { currentLayout } from '../../../src/iceberg/metadata';
 import { putHiveTable } from '../../harness/aws/hive';
@@ -110,7 +112,9 @@ test('the plan tells of each change of ownership', async () => {
 test('a stage that is added later is told that it never had a watched table, not that it lost one', async () => {
   const { aws, project } = await watchedOrders();
   project.setStages([existing('prod'), { name: 'eu' }]);
-  expect((await project.check('eu', aws)).findings).toMatchObject([
+  const check = await project.check('eu', aws);
+  expect(checkText({ name: 'eu' } as AppStage, check, []).at(-1)).toBe('Tables of stage eu: 1 missing.');
+  expect(check.findings).toMatchObject([
     {
       id: 'table-missing',
       message: 'this stage has no such table, and no deploy creates a watched one',

@@ -241,6 +241,31 @@ test("a stage's first account and region lose no data, and a later move does", (
   ]);
 });
 
+test("an ARN that its stage's first account and region spell out has not changed", () => {
+  const streamed = (stage: object, kinesisStream: string): Commit => ({
+    project: { stages: [{ name: 'dev', ...stage }] },
+    tables: { events: { stream: { kinesisStreams: { dev: kinesisStream } } } },
+  });
+  const unplaced = merge(streamed({}, 'clicks'));
+  const ofSource = (name: string) =>
+    inBrief(reviewOf(unplaced, streamed(STAGES[0], name))).filter((line) => line.includes('set source'));
+  expect([ofSource('clicks').length, ofSource('views').length]).toEqual([0, 1]);
+});
+
+test('live columns that are taken for those of their names are one entry, of low risk in an import', () => {
+  const { columns } = parseLock(main.locks['sales/orders.json'], 'sales/orders.json', 'lock').revisions[0];
+  const bound = columns.map(({ key, name }, at) => ({ id: at + 1, column: name, key }));
+  const sameNames = `sales.orders | in stage prod, take ${bound.length} live fields for the declared ones of the same names`;
+  expect(inBrief(plan(prodFile({ decided: { bound } })))).toEqual([`${sameNames} | high`]);
+  expect(inBrief(plan(prodFile({ decided: { bound: [{ ...bound[0], column: 'other' }] } })))).toEqual([
+    `sales.orders | in stage prod, take the live column other (field 1) for the declared ${bound[0].column} | high`,
+  ]);
+
+  const before = merge({ ...MAIN, tables: { events: { stream: {} } }, files: {} });
+  const imported = { ...before, locks: { ...before.locks, 'sales/orders.json': main.locks['sales/orders.json'] } };
+  expect(inBrief(plan(prodFile({ decided: { bound } }), imported))).toContain(`${sameNames} | low`);
+});
+
 test('a merged decision is no news until it is made for another state of the table, or withdrawn', () => {
   const base = merge({ ...MAIN, ...discard('r') });
   expect([discard('r'), discard('later'), {}].map((branch) => inBrief(plan(branch, base)))).toEqual([
