@@ -1,4 +1,6 @@
 import * as path from 'node:path';
+import { toTableInput } from '../../src/cloudformation/table-input';
+import { currentLayout } from '../../src/iceberg/metadata';
 import { LoopbackAws } from '../harness/aws/server';
 import { cdkProject, lakehouse } from '../harness/cli';
 import { writeFiles } from '../harness/folders';
@@ -62,4 +64,19 @@ test('a stage that lags behind a retirement does not lose the next table of that
   expect(await deploy()).toMatchObject({ outcome: 'deployed' });
   await lock(appWith('Second'));
   expect(await deploy()).toMatchObject({ outcome: 'deployed' });
+});
+
+test("pull prints an engine's column, and does not advise running itself for that", async () => {
+  await deploy();
+  const address = { catalogId: aws.account.environment.account, database: 'shop', table: 't' };
+  const { metadata } = aws.entries.load(address)!;
+  const layout = currentLayout(metadata);
+  const columns = [...layout.columns, { id: 2, name: 'theirs', type: 'string', required: false }];
+  aws.account.glue.updateTable(address, toTableInput({ ...layout, columns }, metadata.location), '2');
+
+  const { status, stdout } = await lakehouse(project, ['pull', '--table', 't'], aws.env);
+  expect([status, stdout]).toEqual([
+    1,
+    expect.stringMatching(/name: 'theirs'.*add the declaration above\..*--discard theirs/s),
+  ]);
 });
