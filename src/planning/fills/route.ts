@@ -116,7 +116,14 @@ export class Route {
     // As it first comes back, since it may be widened or converted after that.
     for (const column of later.flatMap((each) => this.names.inRevision(each).columns))
       if (absent.delete(column.key)) own.push(besides(own, column));
-    const columns = own.map((column) => (this.waitsForRows(column) ? { ...column, required: false } : column));
+    // One that is required again later is not relaxed on the way, as it could only go back by a count of its NULLs.
+    const requiredLater = new Set(
+      later.flatMap(({ columns }) => columns.flatMap(({ key, required }) => (required ? key : []))),
+    );
+    const columns = own.map((column) => {
+      const staysRequired = requiredLater.has(column.key) && this.columns.get(column.key)?.required === true;
+      return { ...column, required: staysRequired || (column.required && !this.waitsForRows(column)) };
+    });
     const replaces = [revision, ...later].flatMap((each) => each.replaces ?? []);
     return { ...revision, replaces, columns, identifiers: this.identifiersOf({ ...revision, columns }) };
   }

@@ -174,6 +174,20 @@ describe.each([undefined, IcebergOwnership.ADOPTED])('with ownership %s', (owner
     expect([outcome, [...seen], nested()]).toEqual(['deployed', ['passing'], ['y', 'z']]);
   });
 
+  test('a required column that is optional only between two revisions stays required through a fill there', async () => {
+    const [email, filled] = [
+      { name: 'email', required: true },
+      { name: 'n', backfill: 'id' },
+    ];
+    const lake = await withRows(['id', email]);
+    lake.declare(table(['id', 'email']));
+    lake.declare(table(['id', 'email', filled]));
+    lake.declare(table(['id', email, filled]));
+    expect(await stepsOf(lake)).not.toContain('require');
+    expect((await lake.deploy(withNoRowsInTheWay())).outcome).toBe('deployed');
+    expect(currentLayout(lake.metadataOf('t')).columns[1].required).toBe(true);
+  });
+
   test('a stage that has a misread change already is only warned of it', async () => {
     const [narrow, wide] = [IcebergType.FLOAT, IcebergType.DOUBLE].map((type) => [{ name: 'f', type }]);
     const lake = await (await new Lake().ship(table(narrow))).ship(table(wide));
