@@ -110,12 +110,7 @@ export class Route {
       const done = this.closed.find((fill) => fill.from === column.key && fill.index > index);
       return done ? { ...new FillValues(done, this.lock.revisions).target, name: column.name } : column;
     });
-    // A row that is rewritten loses the values of a column that is dropped for now, and restored later.
-    const absent = new Set(this.columns.keys());
-    for (const { key } of [...own, ...this.pending.map(({ fill }) => fill)]) absent.delete(key);
-    // As it first comes back, since it may be widened or converted after that.
-    for (const column of later.flatMap((each) => this.names.inRevision(each).columns))
-      if (absent.delete(column.key)) own.push(besides(own, column));
+    for (const column of this.restoredAfter(index, own)) own.push(besides(own, column));
     // One that is required again later is not relaxed on the way, as it could only go back by a count of its NULLs.
     const requiredLater = new Set(
       later.flatMap(({ columns }) => columns.flatMap(({ key, required }) => (required ? key : []))),
@@ -126,6 +121,26 @@ export class Route {
     });
     const replaces = [revision, ...later].flatMap((each) => each.replaces ?? []);
     return { ...revision, replaces, columns, identifiers: this.identifiersOf({ ...revision, columns }) };
+  }
+
+  /**
+   * The columns with values that a revision lacks and a later one restores. They stay meanwhile, or a rewritten row would
+   * lose those values. Each is as it first comes back, since it may be widened or converted after that.
+   */
+  private restoredAfter(index: number, present: readonly KeyedField[]): KeyedField[] {
+    const { revisions } = this.lock;
+    const earlier = new Set(revisions.slice(0, index).flatMap(({ columns }) => columns.map(({ key }) => key)));
+    const absent = new Set(this.columns.keys());
+    for (const { fill } of this.pending) {
+      // The new column of a later fill is for `opened` to add.
+      if (earlier.has(fill.key)) absent.add(fill.key);
+      else absent.delete(fill.key);
+    }
+    for (const { key } of present) absent.delete(key);
+    return revisions
+      .slice(index + 1)
+      .flatMap((each) => this.names.inRevision(each).columns)
+      .filter(({ key }) => absent.delete(key));
   }
 
   private waitsForRows({ key, required }: KeyedField): boolean {
