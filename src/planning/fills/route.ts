@@ -56,7 +56,7 @@ export class Route {
     const needed = new Set(headOf(lock).columns.map(({ key }) => key));
     for (const fill of this.all.filter(isPending).reverse()) {
       if (!needed.has(fill.key)) continue;
-      const values = new FillValues(fill, revisions);
+      const values = new FillValues(fill, revisions, (column) => this.names.renamesInside(column));
       for (const { key } of values.sources.values()) needed.add(key);
       this.pending.unshift(values);
     }

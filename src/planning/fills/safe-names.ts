@@ -7,7 +7,7 @@ import {
   type Revision,
   temporaryName,
 } from '../../evolution/lock/lock';
-import { allFields } from '../../iceberg/fields';
+import { allFields, describeType } from '../../iceberg/fields';
 import { NAME_MAPPING } from '../../iceberg/name-mapping';
 
 /**
@@ -44,7 +44,7 @@ export class SafeNames {
     };
   }
 
-  /** A fill's expression names nested fields as they are, so one keeps any name that no other field has a claim to. */
+  /** A nested field keeps any name that no other field has a claim to. */
   inside(parent: KeyedField): KeyedField {
     if (this.mapping === undefined || !parent.fields) return parent;
     const isSafe = (field: KeyedField): boolean =>
@@ -54,6 +54,10 @@ export class SafeNames {
       name: isSafe(field) ? field.name : temporaryName(field.key),
     }));
     return { ...parent, fields };
+  }
+
+  renamesInside(column: KeyedField): boolean {
+    return describeType(this.inside(column)) !== describeType(column);
   }
 
   private isOwnName({ key, name }: KeyedField): boolean {

@@ -31,9 +31,11 @@ export class FillValues {
   /** By the name that the expression has for each, in lower case. */
   readonly sources: ReadonlyMap<string, KeyedField>;
 
+  /** @param hasOtherNames whether the table has some of a column's nested fields under other names meanwhile */
   constructor(
     readonly fill: PlacedFill,
     revisions: readonly Revision[],
+    private readonly hasOtherNames: (column: KeyedField) => boolean = () => false,
   ) {
     const [before, after] = [revisions[fill.index - 1], revisions[fill.index]];
     this.target = after.columns.find(({ key }) => key === fill.key)!;
@@ -48,7 +50,7 @@ export class FillValues {
 
   /** Without the cast to the column's exact type, a rounded decimal would stay pending for ever. */
   value(names: Names): string {
-    const columns = new Map([...this.sources].map(([name, column]) => [name, columnSql(column, names)]));
+    const columns = new Map([...this.sources].map(([name, column]) => [name, this.sourceSql(column, names)]));
     return `CAST((${withColumns(this.expression, columns)}) AS ${sqlType(this.target)})`;
   }
 
@@ -105,6 +107,12 @@ export class FillValues {
       },
     ];
     return rules.flatMap((rule) => (rule ? { ...rule, column } : []));
+  }
+
+  /** An expression may name a nested field, or write its name into JSON. A cast of a row renames its fields by position. */
+  private sourceSql(column: KeyedField, names: Names): string {
+    const sql = columnSql(column, names);
+    return names.has(column.key) && this.hasOtherNames(column) ? `CAST(${sql} AS ${sqlType(column)})` : sql;
   }
 }
 

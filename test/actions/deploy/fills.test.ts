@@ -6,7 +6,7 @@ import { IcebergFormatVersion, IcebergOwnership } from '../../../src/construct/t
 import { type Engine, QueryError } from '../../../src/engine/engine';
 import { hasErrors } from '../../../src/findings/finding';
 import { currentLayout } from '../../../src/iceberg/metadata';
-import { NAME_MAPPING } from '../../../src/iceberg/name-mapping';
+import { followMapping, NAME_MAPPING } from '../../../src/iceberg/name-mapping';
 import { describeStep } from '../../../src/planning/steps';
 import { SimulatedAccount } from '../../../src/simulator/account';
 import { listFiles, readText } from '../../../src/support/files';
@@ -172,6 +172,28 @@ describe.each([undefined, IcebergOwnership.ADOPTED])('with ownership %s', (owner
     const seen = new Set<string>();
     const { outcome } = await lake.deploy(withNoRowsInTheWay(() => seen.add(nested()[0])));
     expect([outcome, [...seen], nested()]).toEqual(['deployed', ['passing'], ['y', 'z']]);
+  });
+
+  test.each([
+    ['names it', 'CAST(s.id AS varchar)'],
+    ['writes its name into the value', 'json_format(CAST(s AS json))'],
+  ])('a nested field under its temporary name keeps its own for an expression that %s', async (_, backfill) => {
+    const struct = (field: object) => ({
+      name: 's',
+      type: IcebergType.struct([{ name: 'x', type: IcebergType.INT, ...field }]),
+    });
+    const lake = await new Lake(new SimulatedAccount({ omitted: 'cleared' })).ship(table(['id', struct({})]));
+    const { text } = followMapping('[]', [], currentLayout(lake.metadataOf('t')).columns);
+    lake.tamper('t', ({ properties }) => Object.assign(properties, { [NAME_MAPPING]: text }));
+    lake.write('t');
+    const filled = { name: 'n', backfill };
+    lake.declare(table(['id', struct({ name: 'id', renamedFrom: 'x' })]));
+    lake.declare(table(['id', struct({ name: 'id' }), filled]));
+    lake.declare(table(['id', struct({ name: 'code', renamedFrom: 'id' }), filled]));
+    const sent: string[] = [];
+    expect((await lake.deploy(withNoRowsInTheWay((sql) => sent.push(sql)))).outcome).toBe('deployed');
+    const named = backfill.replace(/\bs\b/, 'CAST("s" AS row("id" integer))');
+    expect(sent.filter((sql) => !sql.includes(named))).toEqual([]);
   });
 
   test('a required column that is optional only between two revisions stays required through a fill there', async () => {
