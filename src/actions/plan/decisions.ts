@@ -7,7 +7,7 @@ import { lockFileName, readLock } from '../../evolution/lock/lock-file';
 import { LakehouseError } from '../../support/errors';
 import { groupBy } from '../../support/group-by';
 import { canonicalJson } from '../../support/json';
-import { count } from '../../support/words';
+import { listed } from '../../support/words';
 import type { Entry, Grade } from './entry';
 
 const SUFFIX = '.stage.json';
@@ -18,8 +18,8 @@ interface Statement extends Grade {
   readonly table: string;
   readonly description: string;
   readonly identity: unknown;
-  /** The table's construct path, if this takes a live column for the declared one of its name. */
-  readonly byNameIn?: string;
+  /** If it takes a live field for the declared one of its name. */
+  readonly byName?: { readonly tablePath: string; readonly field: string };
 }
 
 /** The declared path of each field of a table, by key. */
@@ -55,7 +55,7 @@ export function decisionEntries(app: App, baseDir: string | undefined): { entrie
   const entries = [...new Set(files.filter((file) => file.endsWith(SUFFIX)))].sort().flatMap((file) => {
     const [before, after] = [readBase(file), read(app.locksDir, file)];
     const stage = file.slice(0, -SUFFIX.length);
-    const entryOf = ({ table, identity: _, byNameIn: __, description, ...rest }: Statement): Entry => ({
+    const entryOf = ({ table, identity: _, byName: __, description, ...rest }: Statement): Entry => ({
       ...rest,
       description: `in stage ${stage}, ${description}`,
       about: 'table',
@@ -84,14 +84,16 @@ export function decisionEntries(app: App, baseDir: string | undefined): { entrie
 
 /** An import binds every column of a table, so those that go by their names make one statement. */
 function inBrief(statements: readonly Statement[], isImported: (table: string) => boolean): Statement[] {
-  return [...groupBy(statements, (each) => each.byNameIn ?? each).values()].map(([first, ...more]) => {
-    if (first.byNameIn === undefined) return first;
+  return [...groupBy(statements, (each) => each.byName?.tablePath ?? each).values()].map((group) => {
+    const [first, fields] = [group[0], group.flatMap(({ byName }) => byName?.field ?? [])];
+    if (!first.byName) return first;
     const description =
-      more.length === 0
-        ? first.description
-        : `take ${count(more.length + 1, 'live field')} for the declared ones of the same names`;
-    if (isImported(first.byNameIn)) return { ...first, description, risk: 'low', consequence: undefined };
-    return { ...first, description };
+      group.length === 1 ? first.description : `take the live ${listed(fields)} for the declared fields of those names`;
+    return {
+      ...first,
+      description,
+      ...(isImported(first.byName.tablePath) && { risk: 'low', consequence: undefined }),
+    };
   });
 }
 
@@ -149,7 +151,7 @@ function statementsOn(
       risk: 'high',
       consequence: 'The stored values show under that name. If they mean something else, rows read wrong.',
       identity: [uuid, liveRevision, field],
-      byNameIn: declared !== undefined && declared === field.column ? at : undefined,
+      byName: declared !== undefined && declared === field.column ? { tablePath: at, field: declared } : undefined,
     });
   }
   for (const field of restored) {

@@ -255,7 +255,7 @@ test("an ARN that its stage's first account and region spell out has not changed
 test('live columns that are taken for those of their names are one entry, of low risk in an import', () => {
   const { columns } = parseLock(main.locks['sales/orders.json'], 'sales/orders.json', 'lock').revisions[0];
   const bound = columns.map(({ key, name }, at) => ({ id: at + 1, column: name, key }));
-  const sameNames = `sales.orders | in stage prod, take ${bound.length} live fields for the declared ones of the same names`;
+  const sameNames = `sales.orders | in stage prod, take the live ${columns.map(({ name }) => name).join(', ')} for the declared fields of those names`;
   expect(inBrief(plan(prodFile({ decided: { bound } })))).toEqual([`${sameNames} | high`]);
   expect(inBrief(plan(prodFile({ decided: { bound: [{ ...bound[0], column: 'other' }] } })))).toEqual([
     `sales.orders | in stage prod, take the live column other (field 1) for the declared ${bound[0].column} | high`,
