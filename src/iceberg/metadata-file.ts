@@ -4,6 +4,7 @@ import { codeOf, LakehouseError, messageOf } from '../support/errors';
 import { decodeText } from '../support/files';
 import { isRecord } from '../support/json';
 import { columnsOf, type PartitionSpecJson, type TableMetadata } from './metadata';
+import type { SchemaJson } from './schema-json';
 import { FIRST_PARTITION_ID } from './transforms';
 
 const MAX_UNZIPPED_BYTES = 500 * 1024 * 1024;
@@ -38,6 +39,17 @@ function exactNumber(digits: string): number | bigint | LosslessNumber {
 
 export function stringifyIcebergJson(value: unknown): string {
   return stringify(value) ?? 'null';
+}
+
+const SCHEMA_TEXTS = new WeakMap<SchemaJson, string>();
+
+/** Each commit writes every schema again, and they are most of a long history's file, so each is spelled out once. */
+export function stringifyMetadata({ schemas, ...rest }: TableMetadata): string {
+  const texts = schemas.map((schema) => {
+    if (!SCHEMA_TEXTS.has(schema)) SCHEMA_TEXTS.set(schema, stringifyIcebergJson(schema));
+    return SCHEMA_TEXTS.get(schema);
+  });
+  return `${stringifyIcebergJson(rest).slice(0, -1)},"schemas":[${texts.join()}]}`;
 }
 
 function unzip(bytes: Uint8Array): Uint8Array {

@@ -5,7 +5,7 @@ import { metadataAfter } from '../iceberg/commit/apply';
 import type { TableCommit } from '../iceberg/commit/commit';
 import { asSuccessorOf } from '../iceberg/commit/next-file';
 import { currentSchema, type TableMetadata } from '../iceberg/metadata';
-import { parseMetadata, stringifyIcebergJson } from '../iceberg/metadata-file';
+import { parseMetadata, stringifyMetadata } from '../iceberg/metadata-file';
 import { EXIT_FINDINGS, LakehouseError, messageOf } from '../support/errors';
 import { displayPath, stampOf, writeFileAtomic } from '../support/files';
 import { isRecord } from '../support/json';
@@ -132,7 +132,7 @@ export class Warehouse {
   private write(name: TableName, version: number, metadata: TableMetadata): LocalTable {
     const fileName = `${String(version).padStart(5, '0')}-${randomUUID()}.metadata.json`;
     const file = path.join(this.folderOf(name), 'metadata', fileName);
-    writeFileAtomic(file, stringifyIcebergJson({ ...metadata, ...versionOneMembers(metadata) }));
+    writeFileAtomic(file, stringifyMetadata({ ...metadata, ...versionOneMembers(metadata) }));
     this.last = { stamp: stampOf(file), metadata };
     return this.point(name, version, file, metadata);
   }

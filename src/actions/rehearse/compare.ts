@@ -58,19 +58,22 @@ function pairUp(
   rows: readonly (readonly Cell[])[],
 ): Map<Written, Comparison> {
   const wrongIn = ({ faults }: Comparison): number => faults.filter(({ isWrong }) => isWrong).length;
-  const free = new Set(rows);
+  const free = [...rows];
+  let last = 0;
   const pairs = new Map<Written, Comparison>();
   for (const one of written) {
-    for (const cells of free) {
-      const comparison = compareRow(head, one, cells, { untilWrong: true });
+    // Engines return files in the order of their commits, or in its reverse, so the next row is near the last.
+    for (const at of outwardFrom(last, free.length)) {
+      const comparison = compareRow(head, one, free[at], { untilWrong: true });
       if (wrongIn(comparison) > 0) continue;
       pairs.set(one, comparison);
-      free.delete(cells);
+      free.splice(at, 1);
+      last = at;
       break;
     }
   }
   // Sorted, so that the report does not depend on the order in which an engine returns rows.
-  const rest = [...free].sort((a, b) => (stringifyIcebergJson(a) < stringifyIcebergJson(b) ? -1 : 1));
+  const rest = free.sort((a, b) => (stringifyIcebergJson(a) < stringifyIcebergJson(b) ? -1 : 1));
   for (const one of written.filter((each) => !pairs.has(each))) {
     const candidates = rest.map((cells) => compareRow(head, one, cells));
     const closest = candidates.reduce((best, next) => (wrongIn(next) < wrongIn(best) ? next : best));
@@ -78,6 +81,13 @@ function pairUp(
     rest.splice(candidates.indexOf(closest), 1);
   }
   return pairs;
+}
+
+function* outwardFrom(start: number, length: number): Generator<number> {
+  for (let [up, down] = [start, start - 1]; up < length || down >= 0; up++, down--) {
+    if (up < length) yield up;
+    if (down >= 0) yield down;
+  }
 }
 
 function compareRow(

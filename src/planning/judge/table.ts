@@ -151,7 +151,10 @@ function safeChange(facts: TableFacts, schemas: LiveSchemas, assessment: Assessm
   const { metadata } = schemas;
   const changes = liveChanges(facts.lock, schemas, keys);
   // Two commits could never both take one id, and the renames of a table that was imported are older than its lock.
-  const mixed = schemas.keepsUndeclared ? [] : mixedIdFindings(facts.lock, facts.table.declaration, schemas, keys);
+  const mixed =
+    schemas.keepsUndeclared || facts.isRehearsed
+      ? []
+      : mixedIdFindings(facts.lock, facts.table.declaration, schemas, keys);
   const ifSent = [...lowCounter(metadata), ...mixed, ...unneededRecreate(facts, schemas)];
   return {
     metadata,
