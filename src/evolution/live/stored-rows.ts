@@ -3,7 +3,7 @@
 import type { Finding } from '../../findings/finding';
 import { finding } from '../../findings/finding';
 import type { Declaration } from '../../iceberg/declaration';
-import { allFields, ancestors, isCollectionPart } from '../../iceberg/fields';
+import { allFields, ancestors, isCollectionPart, type NumberedField, type Placed } from '../../iceberg/fields';
 import type { Layout } from '../../iceberg/layout';
 import { columnsOf, currentLayout, storedFields, type TableMetadata } from '../../iceberg/metadata';
 import { stringifyIcebergJson } from '../../iceberg/metadata-file';
@@ -40,6 +40,11 @@ export function idsInEqualityDeletes(
   ]);
 }
 
+function droppedBy(layout: Layout, live: LiveSchemas): Placed<NumberedField>[] {
+  const staying = new Set(allFields(layout.columns).map(({ field }) => field.id));
+  return [...live.current.values()].filter(({ field }) => !staying.has(field.id));
+}
+
 /** @param compact the command that compacts this table */
 export function equalityDeleteFindings(
   lock: Lock,
@@ -52,12 +57,11 @@ export function equalityDeleteFindings(
   const written = schemasWith('equality-deletes', metadata);
   if (written.length === 0 || !live.hasRows) return [];
   const named = idsInEqualityDeletes(metadata, written, lock.revisions, keys);
-  const staying = new Set(allFields(layout.columns).map(({ field }) => field.id));
   const fix =
     `Stop the writers that upsert into it, run this, and deploy again: ${compact}\n` +
     'Trino can need two runs to clear the newest deletes. If this is still refused then, see "Rewriting a table" in docs/changing-tables.md. Or keep the column, optional.';
-  return [...live.current.values()]
-    .filter(({ field }) => named.has(field.id) && !staying.has(field.id))
+  return droppedBy(layout, live)
+    .filter(({ field }) => named.has(field.id))
     .map(({ path }) =>
       finding(
         'equality-column-dropped',
@@ -82,8 +86,7 @@ export function taggedDeleteFindings(
   drop: (tag: string) => string,
 ): Finding[] {
   const { metadata } = live;
-  const staying = new Set(allFields(layout.columns).map(({ field }) => field.id));
-  const going = [...live.current.values()].filter(({ field }) => !staying.has(field.id));
+  const going = droppedBy(layout, live);
   if (going.length === 0) return [];
   const lineage = new Lineage(metadata);
   const tags = Object.entries(metadata.refs ?? {})
