@@ -3,7 +3,7 @@ import { connectStage, sessionFor } from '../../actions/connected-stage';
 import { type PulledTable, pullStage } from '../../actions/pull/pull';
 import { columnSource } from '../../codegen/column-source';
 import { fieldsByKey, headOf } from '../../evolution/lock/lock';
-import type { Finding } from '../../findings/finding';
+import { besideDeclaration } from '../../planning/judge/advice';
 import { LakehouseError } from '../../support/errors';
 import { displayPath } from '../../support/files';
 import { sameJson } from '../../support/json';
@@ -68,19 +68,13 @@ async function pull(flags: PullFlags): Promise<void> {
       ]),
     ]),
     ...released.map((table) => `${table}: may leave its stack`),
-    ...findingLines(findings.map(withoutRepeatingPull)),
+    ...findingLines(findings.map(besideDeclaration)),
     '',
     hasWritten
       ? `Updated ${file}.${stage.personal ? '' : ' Review and commit it.'}`
       : 'There is nothing new to record.',
   ];
   printLines(lines[0] === '' ? lines.slice(1) : lines);
-}
-
-/** The finding's fix is to run this command, which has just printed the declaration. */
-function withoutRepeatingPull(found: Finding): Finding {
-  if (found.id !== 'unknown-column') return found;
-  return { ...found, fix: found.fix.replace(/(?<=To keep it, add the declaration) that this prints: .*/, ' above.') };
 }
 
 function parseBinding(pair: string): [string, string] {

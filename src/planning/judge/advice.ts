@@ -11,6 +11,8 @@ import { stageCommand } from '../../support/command-line';
 import { sourceLiteral } from '../../support/words';
 import { driverOf } from '../drivers';
 
+const TO_KEEP = 'To keep it, add the declaration';
+
 /** Every fault of one table ends in the same command, which settles them all. */
 export function assessmentFindings(
   assessment: Assessment,
@@ -87,11 +89,17 @@ function mismatchFindings(
       fix: `To keep its values, declare '${path}' as ${each.id === 'required-column-added' ? 'optional' : `it is live (${asDeclared(field)})`}.`,
     }));
   }
-  const declare = `add the declaration that this prints: ${pull()}`;
-  const keep = isMetadataColumn(path) ? `${renameInEngine(path)}\nThen ${declare}` : `To keep it, ${declare}`;
+  const lead = isMetadataColumn(path) ? `${renameInEngine(path)}\nThen add the declaration` : TO_KEEP;
+  const keep = `${lead} that this prints: ${pull()}`;
   const fix = needed.discard.includes(path) ? keep : '';
   const message = `the live table has a column '${path}' (${describeType(field)}) that its lock does not account for`;
   return [finding('unknown-column', message, fix, { field: path })];
+}
+
+/** The finding as `pull` shows it, which has just printed the declaration that the fix would send for. */
+export function besideDeclaration(found: Finding): Finding {
+  const lines = found.fix.split('\n').map((line) => (line.startsWith(TO_KEEP) ? `${TO_KEEP} above.` : line));
+  return { ...found, fix: lines.join('\n') };
 }
 
 function settlingFix({ ambiguous, discard, recreate }: NeededDecisions, stage: AppStage, table: AppTable): string {
