@@ -32,9 +32,13 @@ type PathsOf = (table: string) => ReadonlyMap<string, { path: string }> | undefi
 export function decisionEntries(app: App, baseDir: string | undefined): { entries: Entry[]; unreadable: string[] } {
   const names = new Map(app.stages.flatMap(({ tables }) => tables).map((table) => [table.path, table.name]));
   const unreadable: string[] = [];
+  const paths = new Map<string, ReturnType<PathsOf>>();
   const pathsOf: PathsOf = (table) => {
-    const lock = app.locksDir ? readLock(app.locksDir, table) : undefined;
-    return lock && fieldsByKey(headOf(lock));
+    if (!paths.has(table)) {
+      const lock = app.locksDir ? readLock(app.locksDir, table) : undefined;
+      paths.set(table, lock && fieldsByKey(headOf(lock)));
+    }
+    return paths.get(table);
   };
   const isImported = (table: string): boolean =>
     baseDir !== undefined && !fs.existsSync(path.join(baseDir, lockFileName(table)));
