@@ -13,8 +13,9 @@ describe("CDK's validator, in an app that runs as a process", () => {
   );
   const project = { stages: [{ name: 'dev' }, { name: 'prod' }] };
   let validated: string[][];
+  let optimized: string[];
   const violations = (extend?: (stages: LakehouseStage[]) => void) => {
-    validated = [];
+    [validated, optimized] = [[], []];
     const synth = () => synthLake(lake, project, { [CONTEXT.lenient]: false }, (_, stages) => extend?.(stages));
     return violationsIn(path.join(lake, 'cdk.out'), synth);
   };
@@ -34,8 +35,9 @@ describe("CDK's validator, in an app that runs as a process", () => {
       context,
     ) {
       for (const { stackConstructPath, templatePath } of context.stackTemplates) {
-        const tables = fs.readFileSync(templatePath, 'utf8').match(/(?<="Name":")t\d/g) ?? [];
-        validated.push([stackConstructPath, ...tables]);
+        const template = fs.readFileSync(templatePath, 'utf8');
+        validated.push([stackConstructPath, ...(template.match(/(?<="Name":")t\d/g) ?? [])]);
+        optimized.push(...new Set(template.match(/(?<="TableName":")t\d/g)));
       }
       return validate.call(this, context);
     });
@@ -53,6 +55,7 @@ describe("CDK's validator, in an app that runs as a process", () => {
       ['prod/Storage'],
       ['prod/sales', 't0'],
     ]);
+    expect(optimized).toEqual(['t0']);
     expect([violations(), validated]).toEqual([[], []]);
   });
 

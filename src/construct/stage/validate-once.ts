@@ -62,19 +62,20 @@ function validate(
 }
 
 /**
- * The template less the tables and optimizers that an earlier stage in the region has too, but for the stage's own
- * names. Its first table stays, so that those names are validated, and so does whatever the rest refers to.
+ * The template less the tables that an earlier stage in the region has too, but for the stage's own names, and the
+ * optimizers that an earlier table has too. Its first table stays, so that those names are validated, and so does
+ * whatever the rest refers to.
  */
 function withoutRepeats(text: string, region: string | undefined, seen: Set<string>): string {
   const template = JSON.parse(text) as Template;
   const resources = Object.entries(template.Resources ?? {});
   const ofTables = resources.filter(([, { Type }]) => /^AWS::Glue::Table(Optimizer)?$/.test(Type));
   const repeats = new Set<string>();
+  const tableNames = new Set<unknown>(ofTables.map(([, { Properties }]) => Properties?.Name));
+  const withoutNames = (key: string, value: unknown): unknown =>
+    STAGES_OWN.has(key) || (key === 'TableName' && tableNames.has(value)) ? undefined : value;
   for (const [id, { Metadata: _, DependsOn: __, ...resource }] of ofTables) {
-    const shape = shortHash(
-      `${region} ${id} ${JSON.stringify(resource, (key, value) => (STAGES_OWN.has(key) ? undefined : value))}`,
-      32,
-    );
+    const shape = shortHash(`${region} ${JSON.stringify(resource, withoutNames)}`, 32);
     if (seen.has(shape) && id !== ofTables[0][0]) repeats.add(id);
     seen.add(shape);
   }
