@@ -18,6 +18,8 @@ export const WAREHOUSE_FOLDER = '.lakehouse';
 
 const SETTINGS = 'warehouse.json';
 const WAREHOUSE_VERSION = 1;
+/** Enough for the tables that are worked on side by side. */
+const RECENT_FILES = 8;
 export const REBUILD = 'run lakehouse rehearse to rebuild the warehouse';
 
 export type { TableName };
@@ -61,8 +63,8 @@ export class Warehouse {
     return new Warehouse(fs.realpathSync(folder), versions);
   }
 
-  /** One statement loads its table many times. */
-  private last?: { readonly stamp: string; readonly metadata: TableMetadata };
+  /** By the stamp of its file. One statement loads its table many times. */
+  private readonly recent = new Map<string, TableMetadata>();
 
   private constructor(
     readonly folder: string,
@@ -80,8 +82,8 @@ export class Warehouse {
     if (!version) return undefined;
     const file = path.join(this.folderOf(name), 'metadata', version.file);
     const stamp = stampOf(file);
-    if (this.last?.stamp !== stamp) this.last = { stamp, metadata: readMetadata(file) };
-    return this.describe(name, version.number, file, this.last.metadata);
+    if (!this.recent.has(stamp)) this.remember(stamp, readMetadata(file));
+    return this.describe(name, version.number, file, this.recent.get(stamp)!);
   }
 
   load(name: TableName): LocalTable {
@@ -133,13 +135,18 @@ export class Warehouse {
     const fileName = `${String(version).padStart(5, '0')}-${randomUUID()}.metadata.json`;
     const file = path.join(this.folderOf(name), 'metadata', fileName);
     writeFileAtomic(file, stringifyMetadata({ ...metadata, ...versionOneMembers(metadata) }));
-    this.last = { stamp: stampOf(file), metadata };
+    this.remember(stampOf(file), metadata);
     return this.point(name, version, file, metadata);
   }
 
   private point(name: TableName, version: number, file: string, metadata: TableMetadata): LocalTable {
     this.versions.add(name, { number: version, file: path.basename(file) });
     return this.describe(name, version, file, metadata);
+  }
+
+  private remember(stamp: string, metadata: TableMetadata): void {
+    this.recent.set(stamp, metadata);
+    if (this.recent.size > RECENT_FILES) this.recent.delete([...this.recent.keys()][0]);
   }
 
   private describe({ database, table }: TableName, version: number, file: string, metadata: TableMetadata): LocalTable {

@@ -11,6 +11,7 @@ import { LakehouseError } from '../../support/errors';
 import { sameJson } from '../../support/json';
 import { count } from '../../support/words';
 import { compareRows } from './compare';
+import type { Engines } from './engines';
 import { FillRehearsal, type RehearsedFill } from './fills';
 import { changedFields, filtersOn, isComparable } from './filters';
 import type { Deployment } from './local-deploy';
@@ -18,7 +19,6 @@ import { relive } from './local-deploy';
 import { LocalTarget } from './local-target';
 import { metadataFindings } from './metadata-rules';
 import { readAsBefore } from './old-samples';
-import type { Engines } from './scratch-table';
 import { ScratchTable } from './scratch-table';
 
 export interface HistoryResult {

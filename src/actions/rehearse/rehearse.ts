@@ -1,9 +1,7 @@
 import * as path from 'node:path';
 import type { App, AppStage, AppTable } from '../../assembly/app';
-import { DuckDbEngine } from '../../engine/duckdb';
 import { whyUnwritable } from '../../engine/duckdb/types';
 import { type Engine, QueryError } from '../../engine/engine';
-import { WarehouseTrino } from '../../engine/trino-warehouse';
 import { finding, hasErrors, onTable } from '../../findings/finding';
 import type { Field } from '../../iceberg/fields';
 import { DATA_FORMAT } from '../../iceberg/properties';
@@ -20,6 +18,7 @@ import { canRead } from '../smoke/table';
 import { openLocalEngine } from '../sql/sql';
 import { viewsOf } from '../views/stage-views';
 import { viewFindings } from '../views/view-findings';
+import { EnginePool, type Engines } from './engines';
 import type { RunQuery } from './evaluate';
 import { rehearseHistory } from './history';
 import { type Deployment, simulateDeploy } from './local-deploy';
@@ -27,7 +26,6 @@ import { RehearsalMemory, type Remembered } from './memory';
 import { metadataFindings } from './metadata-rules';
 import type { Rehearsal } from './report';
 import { readSamples, type SampleRows } from './samples';
-import type { Engines } from './scratch-table';
 import { rehearseStreams } from './streams';
 
 export interface RehearseOptions {
@@ -69,20 +67,21 @@ export async function rehearse(options: RehearseOptions): Promise<Rehearsal> {
   for (const table of known.keys()) rebuild.keep(table);
   const deployments = new Map(deploy.deployments.map((each) => [each.table, each]));
   const outcomes = new Map<AppTable, Outcome>();
-  const rehearsal = await withEngines(rebuild.warehouse, options, async (engines) => {
-    for (const table of needed) {
-      outcomes.set(
-        table,
-        known.get(table) ?? (await rehearseTable(app, deployments.get(table)!, samples.get(table)!, engines)),
-      );
-      progress?.('tables', outcomes.size, needed.length);
-    }
-    const smoke = await runSmoke({ engine: engines.reader, app, stage, tables: chosen, alreadyRead: known, progress });
+  const poolOptions = { ...options, projectDir: app.projectDir, tables: deployments.size };
+  const rehearsal = await EnginePool.during(rebuild.warehouse, poolOptions, async (pool) => {
+    const inOrder = await pool.map(
+      needed,
+      async (table, engines) =>
+        known.get(table) ?? rehearseTable(app, deployments.get(table)!, samples.get(table)!, engines),
+      (done, total) => progress?.('tables', done, total),
+    );
+    for (const [at, table] of needed.entries()) outcomes.set(table, inOrder[at]);
+    const smoke = await runSmoke({ engine: pool.reader, app, stage, tables: chosen, alreadyRead: known, progress });
     const local = inWarehouse(app, stage, rebuild.warehouse);
     const { rules, findings: ofRules } = await audit({
       ...local,
       checksOtherStages: true,
-      engine: engines.reader,
+      engine: pool.reader,
       app,
       stage,
       tables: chosen,
@@ -238,23 +237,5 @@ async function withOwnEngine<Result>(
   return withCleanup(
     () => work(query),
     async () => (await opened)?.close(),
-  );
-}
-
-async function withEngines<Result>(
-  warehouse: Warehouse,
-  { app, engine, trinoHome }: RehearseOptions,
-  work: (engines: Engines) => Promise<Result>,
-): Promise<Result> {
-  const writer = await DuckDbEngine.open(warehouse, app.projectDir);
-  let reader: Engine = writer;
-  return withCleanup(
-    async () => {
-      if (engine === 'trino') reader = await WarehouseTrino.open(warehouse, trinoHome);
-      return work({ writer, reader });
-    },
-    async () => {
-      await Promise.all([writer.close(), reader.close()]);
-    },
   );
 }

@@ -1,4 +1,3 @@
-import type { DuckDbEngine } from '../../engine/duckdb';
 import type { Cell, Engine } from '../../engine/engine';
 import { QueryError } from '../../engine/engine';
 import type { KeyedField, Revision } from '../../evolution/lock/lock';
@@ -12,16 +11,11 @@ import { sameJson } from '../../support/json';
 import type { Row } from '../../values/value';
 import { sameValue } from '../../values/value';
 import type { TableName } from '../../warehouse/warehouse';
+import type { Engines } from './engines';
 import type { Filter } from './filters';
 import { equalTo, valueAt } from './filters';
 import type { Written } from './written';
 import { probeRows, underRevision } from './written';
-
-/** The embedded engine writes every row, and the chosen one reads. */
-export interface Engines {
-  readonly writer: DuckDbEngine;
-  readonly reader: Engine;
-}
 
 /** A copy of a table that rows are written to and changed in, with the rehearsal's own record of what it must hold. */
 export class ScratchTable {

@@ -65,7 +65,8 @@ export class Relations {
       const schema = metadata.schemas.find((each) => snapshot && each['schema-id'] === snapshot['schema-id']);
       const columns = columnsOf(schema ?? currentSchema(metadata));
       const scan = scanSql(table, columns, filesOf(table, snapshot ?? currentSnapshot(metadata)));
-      await this.session.run(`CREATE OR REPLACE VIEW ${name} AS ${scan}`);
+      // The statement binds it anyway, which takes as long as reading a small table.
+      await this.session.run(`CREATE OR REPLACE VIEW ${name} WITH (DEFER_BINDING) AS ${scan}`);
       this.created.set(name, { name, columns, kind: 'VIEW' });
     }
     return this.created.get(name)!;

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import * as path from 'node:path';
 import type * as DuckDb from '@duckdb/node-api';
 import type { Field } from '../../iceberg/fields';
@@ -29,7 +30,8 @@ export class Session {
       autoinstall_known_extensions: 'false',
       autoload_known_extensions: 'false',
       enable_external_file_cache: 'false',
-      temp_directory: path.join(warehouseDir, 'spill'),
+      // Two instances would give their files the same names.
+      temp_directory: path.join(warehouseDir, `spill-${randomUUID()}`),
     });
     const session = new Session(api, instance, await instance.connect());
     // Those optimizers would work out what can fail before the CASE, TRY or condition that guards it.

@@ -39,7 +39,11 @@ export class Reader {
 
   /** The first of these that comes next. */
   sees(...choices: string[]): string | undefined {
-    return choices.find((choice) => choice.split(' ').every((word, ahead) => this.word(ahead) === word));
+    const next = this.word();
+    if (next === '') return undefined;
+    return choices.find(
+      (choice) => choice.startsWith(next) && choice.split(' ').every((word, ahead) => this.word(ahead) === word),
+    );
   }
 
   take(...choices: string[]): string | undefined {
