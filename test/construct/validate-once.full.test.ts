@@ -1,6 +1,6 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
-import { CloudFormationValidatePlugin } from 'aws-cdk-lib';
+import { type CfnResource, CloudFormationValidatePlugin } from 'aws-cdk-lib';
 import { lockTables } from '../../src/actions/lock/lock';
 import { CONTEXT } from '../../src/assembly/context';
 import type { LakehouseStage } from '../../src/construct';
@@ -19,11 +19,10 @@ describe("CDK's validator, in an app that runs as a process", () => {
     const synth = () => synthLake(lake, project, { [CONTEXT.lenient]: false }, (_, stages) => extend?.(stages));
     return violationsIn(path.join(lake, 'cdk.out'), synth);
   };
-  const misspell = (stage: LakehouseStage) =>
-    (stage.table('sales.t2').node.findChild('Retention') as any).addPropertyOverride(
-      'TableOptimizerConfiguration.Days',
-      1,
-    );
+  const childOf = (stage: LakehouseStage, table: string, id: string) =>
+    stage.table(`sales.${table}`).node.findChild(id) as CfnResource;
+  const misspell = (stage: LakehouseStage, table = 't2') =>
+    childOf(stage, table, 'Retention').addPropertyOverride('TableOptimizerConfiguration.Days', 1);
 
   beforeAll(() => {
     lockTables({ projectDir: lake, locksDir: path.join(lake, 'locks'), assemblyDir: '', ...synthLake(lake, project) });
@@ -61,7 +60,31 @@ describe("CDK's validator, in an app that runs as a process", () => {
 
   test('finds a fault that only the last stage has, and reports it again from the cache', () => {
     const found = violations(([, prod]) => misspell(prod));
-    expect([found, validated]).toEqual([[expect.stringContaining('F3002')], [['prod/sales', 't0', 't2']]]);
+    expect([found, validated[0]]).toEqual([[expect.stringContaining('F3002')], ['prod/sales', 't0', 't2']]);
     expect([violations(([, prod]) => misspell(prod)), validated]).toEqual([found, []]);
+  });
+
+  test('reports a fault for every table and stage that has it', () => {
+    violations((stages) => {
+      for (const stage of stages) for (const table of ['t1', 't2']) misspell(stage, table);
+    });
+    const report = fs.readFileSync(path.join(lake, 'cdk.out/validation-report.json'), 'utf8');
+    expect([...new Set(report.match(/\w+\/sales\/t\d\/Retention/g))].sort()).toEqual(
+      ['dev/sales/t1', 'dev/sales/t2', 'prod/sales/t1', 'prod/sales/t2'].map((table) => `${table}/Retention`),
+    );
+  });
+
+  const ORPHANS = 'Properties.TableOptimizerConfiguration.OrphanFileDeletionConfiguration.IcebergConfiguration';
+  test.each([
+    ['Orphans', `${ORPHANS}.Location`, ['s3://bucket/t2/']],
+    ['Compaction', 'Properties.TableName', undefined],
+    ['Orphans', 'Properties.CatalogId', undefined],
+    ['Retention', 'Properties.DatabaseName', { Ref: 'Nothing' }],
+    ['Compaction', 'DependsOn', ['Nothing']],
+    ['Retention', 'Properties.TableName', 't1'],
+    ['Resource', 'Properties.DatabaseName', { Ref: 'Nothing' }],
+    ['Resource', 'Properties.OpenTableFormatInput.IcebergInput.IcebergTableInput.Location', ['s3://bucket/t2/']],
+  ])('finds the fault when the last %s has its %s overridden with %j', (child, member, value) => {
+    expect(violations(([, prod]) => childOf(prod, 't2', child).addOverride(member, value))).not.toEqual([]);
   });
 });

@@ -6,15 +6,12 @@ import {
   type PolicyValidationPluginReport,
   type PolicyViolation,
 } from 'aws-cdk-lib';
-import type { Template } from '../../cloudformation/template';
 import { Cache } from '../../support/cache';
 import { groupBy } from '../../support/group-by';
-import { shortHash } from '../../support/json';
 import { temporaryFolder } from '../../support/temporary';
+import { canRepeat, withoutRepeats } from './repeated-resources';
 
 let validator: CloudFormationValidatePlugin | undefined;
-
-const STAGES_OWN = new Set(['CatalogId', 'DatabaseName', 'Location']);
 
 /**
  * Makes CDK's validator pass over a template that it has seen, and report what it said then. It stands in for the
@@ -38,10 +35,29 @@ function validate(
   // The validator and its rules are bundled with CDK.
   const cache = new Cache<PolicyViolation[]>(projectDir, 'validated', [require('aws-cdk-lib/package.json').version]);
   const seen = new Set<string>();
-  const keyed = context.stackTemplates.map((stack) => {
-    const { templatePath, ...where } = stack;
-    const whole = fs.readFileSync(templatePath, 'utf8');
-    const text = tableStacks.has(stack.stackConstructPath) ? withoutRepeats(whole, stack.region, seen) : whole;
+  const whole = context.stackTemplates.map((stack) => ({ stack, text: fs.readFileSync(stack.templatePath, 'utf8') }));
+  const shortened = whole.map(({ stack, text }) => ({
+    stack,
+    text: tableStacks.has(stack.stackConstructPath) ? withoutRepeats(text, stack.region, seen) : text,
+  }));
+  const found = violationsOf(shortened, context, cache);
+  // What is wrong with one table may be wrong with its repeats, and each is reported and acknowledged by itself.
+  const isTableAtFault = found.some(({ violatingResources }) =>
+    violatingResources.some(({ templatePath, resourceLogicalId = '' }) =>
+      canRepeat(JSON.parse(fs.readFileSync(templatePath!, 'utf8')).Resources?.[resourceLogicalId]),
+    ),
+  );
+  const violations = merged(isTableAtFault ? violationsOf(whole, context, cache) : found);
+  return { success: !violations.some(({ severity }) => severity === 'error' || severity === 'fatal'), violations };
+}
+
+function violationsOf(
+  templates: readonly { stack: IPolicyValidationContext['stackTemplates'][number]; text: string }[],
+  context: IPolicyValidationContext,
+  cache: Cache<PolicyViolation[]>,
+): PolicyViolation[] {
+  const keyed = templates.map(({ stack, text }) => {
+    const { templatePath: _, ...where } = stack;
     return { stack, text, key: cache.keyOf(context.accountId, context.region, where, text) };
   });
   const unseen = keyed.filter(({ key }) => !cache.get(key));
@@ -57,37 +73,7 @@ function validate(
     for (const [at, { key }] of unseen.entries()) cache.set(key, movedTo('', templatePaths[at], violations));
     cache.save();
   }
-  const violations = merged(keyed.flatMap(({ stack, key }) => movedTo(stack.templatePath, '', cache.get(key)!)));
-  return { success: !violations.some(({ severity }) => severity === 'error' || severity === 'fatal'), violations };
-}
-
-/**
- * The template less the tables that an earlier stage in the region has too, but for the stage's own names, and the
- * optimizers that an earlier table has too. Its first table stays, so that those names are validated, and so does
- * whatever the rest refers to.
- */
-function withoutRepeats(text: string, region: string | undefined, seen: Set<string>): string {
-  const template = JSON.parse(text) as Template;
-  const resources = Object.entries(template.Resources ?? {});
-  const ofTables = resources.filter(([, { Type }]) => /^AWS::Glue::Table(Optimizer)?$/.test(Type));
-  const repeats = new Set<string>();
-  const tableNames = new Set<unknown>(ofTables.map(([, { Properties }]) => Properties?.Name));
-  const withoutNames = (key: string, value: unknown): unknown =>
-    STAGES_OWN.has(key) || (key === 'TableName' && tableNames.has(value)) ? undefined : value;
-  for (const [id, { Metadata: _, DependsOn: __, ...resource }] of ofTables) {
-    const shape = shortHash(`${region} ${JSON.stringify(resource, withoutNames)}`, 32);
-    if (seen.has(shape) && id !== ofTables[0][0]) repeats.add(id);
-    seen.add(shape);
-  }
-  if (repeats.size === 0) return text;
-  const { Resources: _, ...sections } = template;
-  const kept: unknown[] = [sections, ...resources.filter(([id]) => !repeats.has(id))];
-  for (const each of kept) {
-    for (const word of JSON.stringify(each).match(/\w+/g) ?? []) {
-      if (repeats.delete(word)) kept.push(template.Resources![word]);
-    }
-  }
-  return JSON.stringify({ ...template, Resources: Object.fromEntries(resources.filter(([id]) => !repeats.has(id))) });
+  return keyed.flatMap(({ stack, key }) => movedTo(stack.templatePath, '', cache.get(key)!));
 }
 
 /** The violations of one template, under another path. Each run of the app may write to another folder. */
