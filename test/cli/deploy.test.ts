@@ -66,17 +66,26 @@ test('a stage that lags behind a retirement does not lose the next table of that
   expect(await deploy()).toMatchObject({ outcome: 'deployed' });
 });
 
-test("pull prints an engine's column, and does not advise running itself for that", async () => {
+async function pullAfterEngineAdds(name: string) {
   await deploy();
   const address = { catalogId: aws.account.environment.account, database: 'shop', table: 't' };
   const { metadata } = aws.entries.load(address)!;
   const layout = currentLayout(metadata);
-  const columns = [...layout.columns, { id: 2, name: 'theirs', type: 'string', required: false }];
+  const columns = [...layout.columns, { id: 2, name, type: 'string', required: false }];
   aws.account.glue.updateTable(address, toTableInput({ ...layout, columns }, metadata.location), '2');
+  return lakehouse(project, ['pull', '--table', 't'], aws.env);
+}
 
-  const { status, stdout } = await lakehouse(project, ['pull', '--table', 't'], aws.env);
+test("pull prints an engine's column, and does not advise running itself for that", async () => {
+  const { status, stdout } = await pullAfterEngineAdds('theirs');
   expect([status, stdout]).toEqual([
     1,
     expect.stringMatching(/name: 'theirs'.*add the declaration above\..*--discard theirs/s),
   ]);
+});
+
+test('pull offers no declaration for a column whose name Iceberg reserves', async () => {
+  const { stdout } = await pullAfterEngineAdds('_file');
+  expect(stdout).toContain('Rename it in the live table');
+  expect(stdout).not.toContain("name: '_file'");
 });

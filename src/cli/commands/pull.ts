@@ -3,6 +3,7 @@ import { connectStage, sessionFor } from '../../actions/connected-stage';
 import { type PulledTable, pullStage } from '../../actions/pull/pull';
 import { columnSource } from '../../codegen/column-source';
 import { fieldsByKey, headOf } from '../../evolution/lock/lock';
+import { isMetadataColumn } from '../../iceberg/validation/columns';
 import { besideDeclaration } from '../../planning/judge/advice';
 import { LakehouseError } from '../../support/errors';
 import { displayPath } from '../../support/files';
@@ -102,10 +103,12 @@ function describeTable({ check: { table, lock, entry: before }, entry: { decided
       ...(ids && !sameJson(ids, before.ids) ? ['its ids are saved, so that plain cdk commands agree with it'] : []),
     ],
     // It is new to every other stage, so it can only be optional.
-    undeclared: undeclared.map(({ field, path, parent }) => ({
-      field: path,
-      parent: parent?.path,
-      source: columnSource({ ...field, required: false }),
-    })),
+    undeclared: undeclared
+      .filter(({ path }) => !isMetadataColumn(path))
+      .map(({ field, path, parent }) => ({
+        field: path,
+        parent: parent?.path,
+        source: columnSource({ ...field, required: false }),
+      })),
   };
 }
