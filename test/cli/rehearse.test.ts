@@ -95,7 +95,7 @@ The rows are in .lakehouse/ for lakehouse sql.
 
   test('killed while it writes, leaves the tables as they were', async () => {
     const running = lakehouse(project.folder, ['rehearse']);
-    const isWriting = () => fs.existsSync(path.join(project.folder, '.lakehouse/tables/rehearsal_of_shop/orders'));
+    const isWriting = () => fs.existsSync(path.join(project.folder, '.lakehouse/tables/rehearsal-of-shop/orders'));
     while (!isWriting() && running.child.exitCode === null) await sleep(5);
     running.child.kill('SIGKILL');
     expect((await running).status).toBeNull();

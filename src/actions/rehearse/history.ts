@@ -80,7 +80,8 @@ class History {
     private readonly sampleFile?: string,
   ) {
     const { table, metadata } = deployment;
-    this.scratch = new ScratchTable({ database: `rehearsal_of_${table.database}`, table: table.table }, engines);
+    // No database folder has a hyphen in its name, so this is never a real table's.
+    this.scratch = new ScratchTable({ database: `rehearsal-of-${table.database}`, table: table.table }, engines);
     this.head = headOf(lock);
     this.filterFaults = filterFaults(lock.revisions);
     this.findings = metadataFindings(lock.revisions, metadata);

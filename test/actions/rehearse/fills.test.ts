@@ -91,7 +91,7 @@ test('rewrites, required columns and nested converts read back right, and leave 
 test('a fill that writes other values than its expression gives fails the rehearsal', async () => {
   const { query } = DuckDbEngine.prototype;
   jest.spyOn(DuckDbEngine.prototype, 'query').mockImplementation(function (this: DuckDbEngine, sql, options) {
-    return query.call(this, sql.includes('rehearsal_of') ? sql.replaceAll(`'@', 2`, `'@', 1`) : sql, options);
+    return query.call(this, sql.includes('rehearsal-of') ? sql.replaceAll(`'@', 2`, `'@', 1`) : sql, options);
   });
   expect((await rehearsed([table([id, email]), table([id, email, domain])])).findings[0]).toMatch(
     /^stored-value-misread/,
