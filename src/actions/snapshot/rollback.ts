@@ -50,7 +50,9 @@ export async function rollBack(open: OpenTable, to: string, mayWrite: boolean): 
   const [{ snapshot, asOf }, { head }] = [found, lineage];
   const about = { target: snapshotEntry(snapshot), asOf };
   if (snapshot === head) return { table: table.name, outcome: 'unchanged', findings: [], ...about };
-  const faults = judgeOf(open, lineage).findings(snapshot, `Choose a later snapshot. ${howToRead(open, snapshot)}`);
+  const judge = judgeOf(open, lineage);
+  const otherwise = judge.canTravelTo(snapshot) ? ` ${howToRead(open, snapshot)}` : '';
+  const faults = judge.findings(snapshot, `Choose a later snapshot.${otherwise}`);
   if (faults.length > 0) return refused(open, faults);
 
   const main: SnapshotRefJson = {

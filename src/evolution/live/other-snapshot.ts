@@ -2,10 +2,9 @@
 
 import { type Finding, finding } from '../../findings/finding';
 import { ancestors, isCollectionPart, type NumberedField, type Placed } from '../../iceberg/fields';
-import { fieldsById, type SnapshotJson, storedFields } from '../../iceberg/metadata';
+import { fieldsById, type SnapshotJson, storedFields, type TableMetadata } from '../../iceberg/metadata';
 import { NAME_MAPPING } from '../../iceberg/name-mapping';
 import type { Lineage } from '../../iceberg/refs';
-import type { SchemaJson } from '../../iceberg/schema-json';
 import { schemasWith } from '../../iceberg/stored-files';
 import { isSameType, isWidening } from '../../iceberg/types';
 import { convertedKey, fieldsByKey, fillsOf, headOf, type Lock } from '../lock/lock';
@@ -33,8 +32,7 @@ export class SnapshotJudge {
     const ofFills = this.fillFindings(snapshot, fix);
     // A fill explains whatever else differs.
     if (ofFills.length > 0) return ofFills;
-    const alone = { ...this.lineage.metadata, refs: {}, 'current-snapshot-id': snapshot['snapshot-id'] };
-    const [withData, withDeletes] = [schemasWith('data-files', alone), schemasWith('equality-deletes', alone)];
+    const withData = schemasWith('data-files', this.alone(snapshot));
     if (withData.length === 0) return [];
     const known = this.schemasThatRead(snapshot);
     const stored = withData.map(fieldsById);
@@ -42,10 +40,15 @@ export class SnapshotJudge {
     if (ofReplacement.length > 0) return ofReplacement;
     return [
       ...this.requiredFindings(snapshot, known.length > 0 ? known : stored, fix, known.length > 0 ? 'every' : 'some'),
-      ...this.deleteFindings(snapshot, withDeletes, known, fix),
+      ...this.deleteFindings(snapshot, known, fix),
       ...this.filterFindings(snapshot, stored, known, fix),
       ...this.structFindings(snapshot, stored, known, fix),
     ];
+  }
+
+  /** Time travel has the snapshot's own columns, but engines apply its deletes under today's. */
+  canTravelTo(snapshot: SnapshotJson): boolean {
+    return this.deleteFindings(snapshot, this.schemasThatRead(snapshot), '').length === 0;
   }
 
   /** For commits of a branch, which no deploy has seen: each is held against the schema that it was written with. */
@@ -55,6 +58,10 @@ export class SnapshotJudge {
       const written = this.schemas([id]);
       return [...this.requiredFindings(commit, written, fix, 'some'), ...this.filterFindings(commit, written, [], fix)];
     });
+  }
+
+  private alone(snapshot: SnapshotJson): TableMetadata {
+    return { ...this.lineage.metadata, refs: {}, 'current-snapshot-id': snapshot['snapshot-id'] };
   }
 
   /** Its own, and those that the table was given while it was current, which the next commit on main shows. */
@@ -145,12 +152,8 @@ export class SnapshotJudge {
     });
   }
 
-  private deleteFindings(
-    snapshot: SnapshotJson,
-    written: readonly SchemaJson[],
-    known: readonly FieldsById[],
-    fix: string,
-  ): Finding[] {
+  private deleteFindings(snapshot: SnapshotJson, known: readonly FieldsById[], fix: string): Finding[] {
+    const written = schemasWith('equality-deletes', this.alone(snapshot));
     if (written.length === 0) return [];
     const { lock, live } = this;
     const named = idsInEqualityDeletes(

@@ -13,8 +13,7 @@ import type { SchemaJson } from '../../iceberg/schema-json';
 import { schemasWith } from '../../iceberg/stored-files';
 import { groupBy } from '../../support/group-by';
 import { count, listed, sourceLiteral } from '../../support/words';
-import type { Lock, Revision } from '../lock/lock';
-import { headOf, temporaryName } from '../lock/lock';
+import { fillsOf, headOf, type Lock, type Revision, temporaryName } from '../lock/lock';
 import { pastIdentifiers } from '../rules/engine-faults';
 import { type LiveSchemas, liveRevisionOf } from './live-keys';
 
@@ -45,6 +44,18 @@ function droppedBy(layout: Layout, live: LiveSchemas): Placed<NumberedField>[] {
   return [...live.current.values()].filter(({ field }) => !staying.has(field.id));
 }
 
+/** What becomes of a field that leaves the table, and how to keep it instead. */
+function fateOf({ revisions }: Lock, key: string | undefined, path: string): { fate: string; keep: string } {
+  // A convert that has merged takes the field away even if it is undone.
+  if (fillsOf(revisions).some(({ from }) => from !== undefined && from === key))
+    return { fate: 'would be replaced by its convert', keep: 'take the convert out, if it has not merged yet' };
+  const restore = `restoredColumns: [${sourceLiteral(path)}]`;
+  return {
+    fate: 'would go',
+    keep: `keep the column, optional. If the drop has merged, declare it again, with ${restore}`,
+  };
+}
+
 /** @param compact the command that compacts this table */
 export function equalityDeleteFindings(
   lock: Lock,
@@ -57,21 +68,16 @@ export function equalityDeleteFindings(
   const written = schemasWith('equality-deletes', metadata);
   if (written.length === 0 || !live.hasRows) return [];
   const named = idsInEqualityDeletes(metadata, written, lock.revisions, keys);
-  const fix =
+  const compacting =
     `Stop the writers that upsert into it, run this, and deploy again: ${compact}\n` +
-    'Trino can need two runs to clear the newest deletes. If this is still refused then, see "Rewriting a table" in docs/changing-tables.md. Or keep the column, optional.';
+    'Trino can need two runs to clear the newest deletes. If this is still refused then, see "Rewriting a table" in docs/changing-tables.md.';
   return droppedBy(layout, live)
     .filter(({ field }) => named.has(field.id))
-    .map(({ path }) =>
-      finding(
-        'equality-column-dropped',
-        `column '${path}' would go, and the table's equality deletes may name it`,
-        fix,
-        {
-          field: path,
-        },
-      ),
-    );
+    .map(({ field, path }) => {
+      const { fate, keep } = fateOf(lock, keys.get(field.id), path);
+      const message = `column '${path}' ${fate}, and the table's equality deletes may name it`;
+      return finding('equality-column-dropped', message, `${compacting}\nOr ${keep}.`, { field: path });
+    });
 }
 
 /**
@@ -103,8 +109,9 @@ export function taggedDeleteFindings(
   return going.flatMap(({ field, path }) => {
     const names = tags.filter(({ needs }) => needs.includes(field.id)).map(({ name }) => name);
     if (names.length === 0) return [];
-    const message = `column '${path}' would go, and the equality deletes in ${count(names.length, 'tag')} may name it: ${listed(names)}`;
-    const fix = `Keep the column, optional, for as long as you need a tag. Or drop each, and deploy again: ${drop(names[0])}`;
+    const { fate, keep } = fateOf(lock, keys.get(field.id), path);
+    const message = `column '${path}' ${fate}, and the equality deletes in ${count(names.length, 'tag')} may name it: ${listed(names)}`;
+    const fix = `For as long as you need a tag, ${keep}.\nOr drop each tag, and deploy again: ${drop(names[0])}`;
     return finding('equality-column-dropped', message, fix, { field: path });
   });
 }

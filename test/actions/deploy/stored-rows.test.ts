@@ -82,11 +82,29 @@ describe.each(KINDS)('equality deletes (ownership: %s)', (ownership) => {
       {
         id: 'equality-column-dropped',
         message: expect.stringMatching(/in 1 tag may name it: close$/),
-        fix: expect.stringMatching(/snapshot drop .*shop.t close --allow-writes/),
+        fix: expect.stringMatching(/restoredColumns: \['email'\].*snapshot drop .*shop.t close --allow-writes/s),
       },
     ]);
+    const restored = { t: { ...byUid, columns: [required('uid'), 'email', 'note'], restoredColumns: ['email'] } };
+    expect(await refusalsOf(lake.clone().declare(restored))).toEqual([]);
     lake.tamper('t', ({ refs }) => delete refs.close);
     expect(await refusalsOf(lake)).toEqual([]);
+  });
+
+  test('in a tag keep a column from a convert too', async () => {
+    const lake = await new Lake().ship({ t: byEmail });
+    lake.write('t', { equalityDeletes: 1 });
+    lake.tamper('t', ({ refs }) => Object.assign(refs, { close: { ...refs.main, type: 'tag' } }));
+    lake.write('t', { compacts: true });
+    await lake.ship({ t: byUid });
+    const converted = { ...required('email'), type: IcebergType.INT, convert: 'length(email)' };
+    lake.declare({ t: { ...byUid, columns: [required('uid'), converted, 'note'] } });
+    expect((await lake.check()).refusals).toMatchObject([
+      {
+        message: expect.stringContaining('replaced by its convert'),
+        fix: expect.not.stringContaining('restoredColumns'),
+      },
+    ]);
   });
 
   test('in a tag do not keep a column that was added after it', async () => {

@@ -314,6 +314,9 @@ describe('a rollback is refused', () => {
       t: { columns: [b], identifierFieldNames: ['b'], droppedColumns: ['a', 'c'], writersStopped: true },
     });
     expect([await shop.tryRollback(1), await shop.tryRollback(2)]).toEqual(['planned', 'snapshot-deletes-unreadable']);
+    // Time travel fails on those deletes too.
+    const { findings } = await rollBack(await shop.open(), String(idOf(2)), false);
+    expect(findings[0].fix).toBe('Choose a later snapshot.');
   });
 
   test('to files that Trino would misread, and that compaction had replaced', async () => {
