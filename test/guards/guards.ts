@@ -335,6 +335,14 @@ export const GUARDS: Guard[] = [
     'dropped, restored and then converted',
   ),
   guard(
+    'a fill keeps a nested field that comes back later',
+    'planning/fills/shapes.ts',
+    'fields: withFieldsOf(field.fields, inside, isWanted)',
+    'fields: withFieldsOf(field.fields, inside, () => false)',
+    'actions/deploy/fills.test.ts',
+    'dropped before a fill and restored after it',
+  ),
+  guard(
     'a default is not lost',
     JUDGE_ROWS,
     'defaultFindings(live, layout, deployed?.isRetained ?? true)',

@@ -21,7 +21,7 @@ const SEEDS = Number(process.env.LAGGING_SEEDS ?? 20);
 
 class LaggingStage {
   readonly log: string[] = [];
-  /** The ids of the table's columns at each statement that rewrote its rows. */
+  /** The ids of the table's fields at each statement that rewrote its rows. */
   readonly rewrites: number[][] = [];
   private readonly repository = new Repository(folderWith());
   private readonly account = new SimulatedAccount({ omitted: 'cleared' });
@@ -54,6 +54,10 @@ class LaggingStage {
 
   get metadata() {
     return this.account.glue.storage.load(this.address)!.metadata;
+  }
+
+  get ids(): number[] {
+    return allFields(currentLayout(this.metadata).columns).map(({ field }) => field.id);
   }
 
   private get address() {
@@ -114,7 +118,7 @@ class LaggingStage {
     const app = repository.declared(source, 'dev');
     const query = async (sql: string) => {
       beforeQuery();
-      if (sql.startsWith('UPDATE')) this.rewrites.push(currentLayout(this.metadata).columns.map(({ id }) => id));
+      if (sql.startsWith('UPDATE')) this.rewrites.push(this.ids);
       return { columns: [], rows: [Array(30).fill(0n)], warnings: [] };
     };
     return deployStage({
@@ -126,7 +130,7 @@ class LaggingStage {
 }
 
 test(
-  `in ${SEEDS} random histories of fills, a stage with rows catches up in one go, and rewrites none without a column that comes back`,
+  `in ${SEEDS} random histories of fills, a stage with rows catches up in one go, and rewrites none without a field that comes back`,
   async () => {
     let rewrites = 0;
     const failures: string[] = [];
@@ -134,9 +138,9 @@ test(
       const stage = new LaggingStage(new Dice(seed));
       try {
         await stage.play();
-        const states = [...stage.rewrites, currentLayout(stage.metadata).columns.map(({ id }) => id)];
+        const states = [...stage.rewrites, stage.ids];
         for (const id of new Set(states.flat())) {
-          const presence = `${id <= 4 ? 'y' : ''}${states.map((ids) => (ids.includes(id) ? 'y' : 'n')).join('')}`;
+          const presence = `${id <= 6 ? 'y' : ''}${states.map((ids) => (ids.includes(id) ? 'y' : 'n')).join('')}`;
           if (/yn+y/.test(presence)) throw new Error(`rows were rewritten without field ${id}`);
         }
         rewrites += stage.rewrites.length;

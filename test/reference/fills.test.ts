@@ -311,3 +311,46 @@ describe("with Iceberg's Java library", () => {
     expect([await rows('SELECT day FROM shop.t WHERE id = 3'), await health()]).toEqual([[['2026-02-01']], []]);
   });
 });
+
+describe('a fill beside changes to what it reads or writes', () => {
+  const struct = (...names: string[]) => IcebergType.struct(names.map((name) => ({ name, type: IcebergType.STRING })));
+  const nested = (...names: string[]) => [
+    { name: 's', type: struct(...names) },
+    { name: 'l', type: IcebergType.list(struct(...names)) },
+    { name: 'm', type: IcebergType.map(IcebergType.STRING, struct(...names)) },
+  ];
+
+  test('a stage that is behind keeps the nested fields that are dropped before a fill and restored after it', async () => {
+    await ship({ t: { columns: [id, ...nested('a', 'b')] } });
+    await rows(
+      `INSERT INTO shop.t VALUES (1, ROW('A', 'B'), ARRAY[ROW('C', 'D')], MAP(ARRAY['k'], ARRAY[ROW('E', 'F')])), (2, NULL, NULL, NULL)`,
+    );
+    const paths = ['s.b', 'l.element.b', 'm.value.b'];
+    const [s, ...others] = nested('a');
+    const seen = { name: 'seen', backfill: 'json_format(CAST(ROW(s, l, m) AS json))' };
+    lake.declare({ t: { columns: [id, s, ...others], droppedColumns: paths } });
+    lake.declare({ t: { columns: [id, s, ...others, seen] } });
+    lake.declare({ t: { columns: [id, { ...s, backfill: `CAST(ROW('X') AS row(a varchar))` }, ...others, seen] } });
+    await ship({ t: { columns: [id, ...nested('a', 'b'), seen], restoredColumns: paths } });
+    expect(await rows(`SELECT s.a, s.b, l[1].b, m['k'].b, seen FROM shop.t ORDER BY id`)).toEqual([
+      ['A', 'B', 'D', 'F', '{"":{"a":"A"},"":[{"a":"C"}],"":{"k":{"a":"E"}}}'],
+      ['X', null, null, null, '{"":null,"":null,"":null}'],
+    ]);
+  });
+
+  test('a struct gains a field and is backfilled, and a required column is backfilled from a restored one', async () => {
+    const s = { name: 's', type: struct('a', 'b') };
+    await ship({ t: { columns: [id, s, 'code'] } });
+    await rows(`INSERT INTO shop.t VALUES (1, ROW('A', 'B'), 'abc'), (2, NULL, 'def')`);
+    await ship({ t: { columns: [id, s], droppedColumns: ['code'] } });
+    const backfill = `CAST(ROW('x', 'y', 'z') AS row(a varchar, b varchar, c varchar))`;
+    const loud = { name: 'loud', required: true, backfill: 'upper(code)' };
+    await ship({
+      t: { columns: [id, { ...s, type: struct('a', 'b', 'c'), backfill }, 'code', loud], restoredColumns: ['code'] },
+    });
+    expect(await rows('SELECT s.a, s.b, s.c, code, loud FROM shop.t ORDER BY id')).toEqual([
+      ['A', 'B', null, 'abc', 'ABC'],
+      ['x', 'y', 'z', 'def', 'DEF'],
+    ]);
+  });
+});

@@ -21,9 +21,9 @@ export async function evaluate(
   const { target, old, sources } = values;
   const keys = new Set([target.key, old?.key, ...[...sources.values()].map(({ key }) => key)]);
   const used = columns.filter(({ key }) => keys.has(key));
-  const names = new Map(used.map(({ key }, at) => [key, `c${at}`]));
-  const rules = values.rules(names, { column: target.name, isLossy, isRequired: target.required });
-  const selected = [`try(${values.wanted(names)})`, ...rules.map(({ condition }) => condition)];
+  const named = new Map(used.map((column, at) => [column.key, { ...column, name: `c${at}` }]));
+  const rules = values.rules(named, { column: target.name, isLossy, isRequired: target.required });
+  const selected = [`try(${values.wanted(named)})`, ...rules.map(({ condition }) => condition)];
   const filled: Filled[] = [];
   for (let start = 0; start < rows.length; start += ROWS_AT_ONCE) {
     const given = rows
@@ -32,7 +32,7 @@ export async function evaluate(
         (row, at) => `ROW(${[at, ...used.map((column) => sqlLiteral(column, row[column.name] ?? null))].join(', ')})`,
       );
     const result = await query(
-      `SELECT ${selected.join(', ')} FROM (VALUES ${given.join(', ')}) AS given(${['place', ...names.values()].join(', ')}) ORDER BY place`,
+      `SELECT ${selected.join(', ')} FROM (VALUES ${given.join(', ')}) AS given(${['place', ...used.map((_, at) => `c${at}`)].join(', ')}) ORDER BY place`,
     );
     for (const [cell, ...broken] of result.rows) {
       const fault = rules.find((_, at) => broken[at] === true)?.fault;

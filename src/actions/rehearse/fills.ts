@@ -2,6 +2,7 @@
 
 import type { Engine } from '../../engine/engine';
 import { fillsOf, headOf, type KeyedField, type Lock, type Revision } from '../../evolution/lock/lock';
+import { withFieldsOf } from '../../planning/fills/shapes';
 import { FillValues } from '../../planning/fills/values';
 import { quoteName } from '../../sql/quote';
 import { type Row, type Value, valueToText } from '../../values';
@@ -29,6 +30,8 @@ export class FillRehearsal {
   private readonly fills: FillValues[];
   private readonly before: Revision;
   private readonly after: Revision;
+  /** What the table has while the fills run. Columns go by their keys, since the two revisions may use one name for two. */
+  private readonly during: Revision;
 
   constructor(
     private readonly scratch: ScratchTable,
@@ -40,40 +43,46 @@ export class FillRehearsal {
     this.fills = fillsOf(lock.revisions).flatMap((fill) =>
       fill.index === index ? new FillValues(fill, lock.revisions) : [],
     );
+    const kept = this.before.columns.map(
+      (column) => this.fills.find(({ target }) => target.key === column.key)?.target ?? column,
+    );
+    const columns = withFieldsOf(kept, this.after.columns, () => true);
+    this.during = { ...this.after, columns: columns.map((column) => ({ ...column, name: column.key })) };
   }
 
   /** Deletes the rows that would stop the deploy, as a user would have to correct them. */
   async prepare(sample: RowsAsRead | undefined): Promise<RehearsedFill[]> {
-    const { scratch, fills, before, after } = this;
+    const { scratch, fills, before, during } = this;
     const candidates = this.standIns(sample);
-    const results = await this.evaluate(candidates);
+    const asDuring = candidates.map((row) => underRevision({ revisionNumber: 0, revision: before, row }, during));
+    const results = await this.evaluate(asDuring);
     const standIns = candidates.filter(
-      (_, at) => results.every((filled) => filled[at].fault === undefined) && !this.lacksRequired(candidates[at]),
+      (_, at) => results.every((filled) => filled[at].fault === undefined) && !this.lacksRequired(asDuring[at]),
     );
     const generated = scratch.written.length;
     if (standIns.length > 0) await scratch.append(standIns);
 
-    const { rows } = scratch;
+    const rows = scratch.written.map((written) => underRevision(written, during));
     const filled = await this.evaluate(rows);
-    const isKept = (at: number): boolean =>
-      filled.every((each) => each[at].fault === undefined) && !this.lacksRequired(rows[at]);
-    if (rows.some((_, at) => !isKept(at))) await scratch.deleteWhere(this.conditions().join(' OR '), this.engine);
+    const isInTheWay = rows.map(
+      (row, at) => filled.some((each) => each[at].fault !== undefined) || this.lacksRequired(row),
+    );
+    // No DELETE can tell those rows by a column that is not back yet.
+    const isEmptied = isInTheWay.includes(true) && this.readsRestored();
+    const isKept = (at: number): boolean => !isEmptied && !isInTheWay[at];
+    if (isInTheWay.includes(true))
+      await scratch.deleteWhere(isEmptied ? 'true' : this.conditions().join(' OR '), this.engine);
     const filledValue = (fill: number, at: number): Value => (filled[fill][at] as { value: Value }).value;
-    // Under their keys, since the two revisions may use one name for two columns.
-    const both = [...before.columns, ...fills.map(({ target }) => target)].map((column) => ({
-      ...column,
-      name: column.key,
-    }));
     scratch.written = scratch.written.flatMap((written, at) => {
-      const current = underRevision(written, { ...before, columns: both });
+      if (!isKept(at)) return [];
       const isRewritten = fills.some(
-        ({ target }, fill) => !sameValue(target, current[target.key], filledValue(fill, at)),
+        ({ target }, fill) => !sameValue(target, rows[at][target.key], filledValue(fill, at)),
       );
       const row = {
-        ...current,
+        ...rows[at],
         ...Object.fromEntries(fills.map(({ target }, fill) => [target.key, filledValue(fill, at)])),
       };
-      return !isKept(at) ? [] : isRewritten ? { ...written, revision: { ...after, columns: both }, row } : written;
+      return isRewritten ? { ...written, revision: during, row } : written;
     });
 
     const places = [...rows.keys()].filter(isKept).sort((a, b) => Number(a < generated) - Number(b < generated));
@@ -81,7 +90,9 @@ export class FillRehearsal {
       const shown = places
         .filter((at) => filledValue(index, at) !== null)
         .map((at) => ({
-          before: [...sources.values()].map((source) => textOf(source, rows[at][source.name])).join(', '),
+          before: [...sources.values()]
+            .map(({ key }) => textOf(during.columns.find((column) => column.key === key)!, rows[at][key]))
+            .join(', '),
           after: textOf(target, filledValue(index, at)),
         }));
       const examples = [...new Map(shown.map((each) => [each.before, each])).values()].slice(0, EXAMPLES);
@@ -96,8 +107,8 @@ export class FillRehearsal {
       const query = (sql: string) => this.engine.query(sql);
       results.push(
         isCopied
-          ? rows.map((row) => ({ value: row[values.old!.name] }))
-          : await evaluate(query, values, { columns: this.before.columns, rows }, this.isLossy(values)),
+          ? rows.map((row) => ({ value: row[values.old!.key] }))
+          : await evaluate(query, values, { columns: this.during.columns, rows }, this.isLossy(values)),
       );
     }
     return results;
@@ -111,13 +122,22 @@ export class FillRehearsal {
   }
 
   private lacksRequired(row: Row): boolean {
-    return this.promoted.some(({ name }) => row[name] === null);
+    return this.promoted.some(({ key }) => row[key] === null);
+  }
+
+  private readsRestored(): boolean {
+    const { revisions } = this.lock;
+    const earlier = revisions.slice(0, revisions.indexOf(this.before)).flatMap(({ columns }) => columns);
+    const has = (columns: readonly KeyedField[], key: string): boolean => columns.some((column) => column.key === key);
+    return this.fills
+      .flatMap(({ target, sources }) => [target, ...sources.values()])
+      .some(({ key }) => has(earlier, key) && !has(this.before.columns, key));
   }
 
   private conditions(): string[] {
-    const names = new Map(this.before.columns.map(({ key, name }) => [key, name]));
+    const columns = new Map(this.before.columns.map((column) => [column.key, column]));
     const rules = this.fills.flatMap((values) =>
-      values.rules(names, { column: '', isLossy: this.isLossy(values), isRequired: values.target.required }),
+      values.rules(columns, { column: '', isLossy: this.isLossy(values), isRequired: values.target.required }),
     );
     return [
       ...rules.map(({ condition }) => `(${condition})`),

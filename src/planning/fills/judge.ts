@@ -24,7 +24,7 @@ import { stageCommand } from '../../support/command-line';
 import { sourceLiteral } from '../../support/words';
 import type { TableFacts } from '../facts';
 import { compactCommand } from '../judge/stored-rows';
-import { liveColumns, type Route } from './route';
+import { keyedColumns, type Route } from './route';
 import { FillValues, type RowRule } from './values';
 
 type Keys = ReadonlyMap<number, string>;
@@ -127,26 +127,26 @@ export function openFindings(
 
 /** A writer that does not know a backfilled column leaves it NULL, and once its source is gone nothing can fill it. */
 export function unfilledRules({ lock, table }: TableFacts, route: Route, live: LiveSchemas, keys: Keys): RowRule[] {
-  const names = new Map([...liveColumns(live, keys)].map(([key, { name }]) => [key, name]));
+  const present = keyedColumns(live, keys);
   return route.closed.flatMap((fill): RowRule[] => {
     const [values, column] = [new FillValues(fill, lock.revisions), route.atHead(fill.key)?.name];
     const sources = [...values.sources.values()];
     const dropped = sources.find(({ key }) => route.atHead(key)?.key !== key);
-    const isWhole = [values.target, ...sources].every(({ key }) => names.has(key));
+    const isWhole = [values.target, ...sources].every(({ key }) => present.has(key));
     if (fill.from || !column || !dropped || !isWhole || headOf(lock).lossyColumns?.includes(column)) return [];
-    const set = `${quoteName(names.get(fill.key)!)} = ${values.wanted(names)}`;
+    const [set, pending] = [values.assignment(present), values.pending(present, { mayFail: true })];
     const update = stageCommand(
       'sql',
       table,
       '--allow-writes',
-      `UPDATE ${quoteName(table.database, table.table)} SET ${set} WHERE ${values.pending(names)}`,
+      `UPDATE ${quoteName(table.database, table.table)} SET ${set} WHERE ${pending}`,
     );
     return [
       {
         id: 'fill-value-lost',
         column,
-        condition: values.pending(names, `try(${values.wanted(names)})`),
-        fault: `column '${column}' has been left NULL since its backfill, whose source '${names.get(dropped.key)}' would be dropped or converted,`,
+        condition: values.pending(present, { mayFail: false }),
+        fault: `column '${column}' has been left NULL since its backfill, whose source '${present.get(dropped.key)!.name}' would be dropped or converted,`,
         otherwise: `This fills them: ${update}\nTo leave them NULL, add ${sourceLiteral(column)} to the table's lossyColumns, and run lock.`,
       },
     ];

@@ -11,7 +11,7 @@ import { fillObstacle, unwritableColumn, versionObstacle } from '../../evolution
 import { type Finding, hasErrors } from '../../findings/finding';
 import { applyUpdates } from '../../iceberg/commit/apply';
 import { commitFor } from '../../iceberg/commit/commit-for';
-import { allFields, describeType } from '../../iceberg/fields';
+import { allFields } from '../../iceberg/fields';
 import type { Layout } from '../../iceberg/layout';
 import { currentLayout, type TableMetadata } from '../../iceberg/metadata';
 import { quoteName } from '../../sql/quote';
@@ -20,9 +20,9 @@ import type { TableFacts } from '../facts';
 import { assessmentFindings, discardFindings } from '../judge/advice';
 import { withStoredRows } from '../judge/stored-rows';
 import { UNTOUCHED } from '../verdict';
-import { liveColumns, type Route } from './route';
+import { keyedColumns, liveColumns, type Route } from './route';
 import type { RowStep, Stop } from './steps';
-import type { FillValues, Names, RowRule } from './values';
+import type { Columns, FillValues, RowRule } from './values';
 
 export interface RowPlan {
   readonly steps: readonly RowStep[];
@@ -96,18 +96,17 @@ class RowPlanner {
     const [on, fills] = [this.onTable, values.map(({ fill }) => fill)];
     const open = this.reach(this.route.opened(index), fills, 'open');
     if (!open) return false;
-    const { names, timestamps } = this;
-    const pending = (wanted: (each: FillValues) => string): string =>
-      values.map((each) => each.pending(names, wanted(each))).join(' OR ');
+    const { present, timestamps } = this;
+    const pending = (mayFail: boolean): string => values.map((each) => each.pending(present, { mayFail })).join(' OR ');
     const partitions = currentLayout(this.live.metadata).partitionFields.map(({ sourceId, transform }) => {
       const { field: source, path } = this.live.current.get(sourceId)!;
-      const filled = values.find(({ target }) => names.get(target.key) === path);
-      return { source, transform, value: filled?.wanted(names) ?? quoteName(...path.split('.')) };
+      const filled = values.find(({ target }) => present.get(target.key)?.name === path);
+      return { source, transform, value: filled?.wanted(present) ?? quoteName(...path.split('.')) };
     });
     const sql = {
-      assignments: values.map((each) => `${quoteName(names.get(each.target.key)!)} = ${each.wanted(names)}`),
-      pending: pending((each) => each.wanted(names)),
-      provenPending: pending((each) => `try(${each.wanted(names)})`),
+      assignments: values.map((each) => each.assignment(present)),
+      pending: pending(true),
+      provenPending: pending(false),
       rules: this.rulesOf(values),
     };
     const close = this.reach(this.route.at(index), fills, 'done');
@@ -142,7 +141,11 @@ class RowPlanner {
       const isLast = !this.route.pending.some(
         ({ fill }) => fill.index > each.fill.index && this.route.atHead(fill.key) === last,
       );
-      return each.rules(this.names, { column, isLossy: this.isLossy(column), isRequired: isLast && !!last?.required });
+      return each.rules(this.present, {
+        column,
+        isLossy: this.isLossy(column),
+        isRequired: isLast && !!last?.required,
+      });
     });
   }
 
@@ -155,24 +158,19 @@ class RowPlanner {
     return columns.map(({ key, name }) => ({
       id: 'required-has-nulls',
       column: name,
-      condition: this.names.has(key) ? `${quoteName(this.names.get(key)!)} IS NULL` : 'true',
+      condition: this.present.has(key) ? `${quoteName(this.present.get(key)!.name)} IS NULL` : 'true',
       fault: `column '${name}', which is to be required, is NULL`,
       otherwise,
     }));
   }
 
-  /** Whether each column that it reads is in the table as the expression knows it, or else holds no value yet. */
+  /** Whether each field that it reads is in the table with the type that the expression knows, or else holds no value yet. */
   private hasSourcesOf({ sources, old, target }: FillValues): boolean {
-    const [present, everHad] = [liveColumns(this.live, this.keys), new Set(this.keys.values())];
-    return [...sources.values(), old ?? target].every((column) => {
-      const now = present.get(column.key);
-      if (!now) return !everHad.has(column.key);
-      const keys = [
-        allFields([now]).map(({ field }) => this.keys.get(field.id)),
-        allFields([column]).map(({ field }) => field.key),
-      ];
-      return describeType(now) === describeType(this.route.names.inside(column)) && keys[0].join() === keys[1].join();
-    });
+    const types = new Map(allFields([...this.present.values()]).map(({ field }) => [field.key, field.type]));
+    const everHad = new Set(this.keys.values());
+    return allFields([...sources.values(), old ?? target]).every(({ field: { key, type } }) =>
+      types.has(key) ? types.get(key) === type : !everHad.has(key),
+    );
   }
 
   /** The newest revision, with the columns that waited for their rows required. */
@@ -231,8 +229,8 @@ class RowPlanner {
     return liveKeys({ ...this.facts.lock, revisions: this.passed }, this.live, this.decisions);
   }
 
-  private get names(): Names {
-    return new Map([...liveColumns(this.live, this.keys)].map(([key, { name }]) => [key, name]));
+  private get present(): Columns {
+    return keyedColumns(this.live, this.keys);
   }
 
   private get timestamps(): string[] {

@@ -11,18 +11,28 @@ import {
   type Lock,
   type PlacedFill,
   type Revision,
-  temporaryName,
 } from '../../evolution/lock/lock';
 import { CREATED_PROPERTY } from '../../evolution/numbering/render';
-import type { NumberedField } from '../../iceberg/fields';
+import { allFields, type NumberedField } from '../../iceberg/fields';
 import { SafeNames } from './safe-names';
-import { FillValues } from './values';
+import { besides, withFieldsOf } from './shapes';
+import { type Columns, FillValues } from './values';
 
 /** A live table's top-level columns, by key. */
 export function liveColumns(live: LiveSchemas, keys: ReadonlyMap<number, string>): Map<string, NumberedField> {
   return new Map(
     live.layout.columns.flatMap((column) => (keys.has(column.id) ? [[keys.get(column.id)!, column] as const] : [])),
   );
+}
+
+/** The same, as a fill's SQL knows them. A nested field that no revision declares has its id for a key. */
+export function keyedColumns(live: LiveSchemas, keys: ReadonlyMap<number, string>): Columns {
+  const keyed = ({ id, fields, ...field }: NumberedField): KeyedField => ({
+    ...field,
+    key: keys.get(id) ?? String(id),
+    fields: fields?.map(keyed),
+  });
+  return new Map([...liveColumns(live, keys)].map(([key, column]) => [key, keyed(column)]));
 }
 
 export class Route {
@@ -56,7 +66,7 @@ export class Route {
     const needed = new Set(headOf(lock).columns.map(({ key }) => key));
     for (const fill of this.all.filter(isPending).reverse()) {
       if (!needed.has(fill.key)) continue;
-      const values = new FillValues(fill, revisions, (column) => this.names.renamesInside(column));
+      const values = new FillValues(fill, revisions);
       for (const { key } of values.sources.values()) needed.add(key);
       this.pending.unshift(values);
     }
@@ -93,8 +103,9 @@ export class Route {
     const added = after.columns.filter(({ key }) => !before.columns.some((column) => column.key === key));
     // A column that is widened and backfilled at once must take the wider values.
     const columns = before.columns.map((column) => {
-      const filled = this.pending.find(({ fill }) => fill.index === index && fill.key === column.key)?.target;
-      return filled ? { ...this.names.inside(filled), name: column.name, required: column.required } : column;
+      const isFilled = this.pending.some(({ fill }) => fill.index === index && fill.key === column.key);
+      const filled = isFilled && after.columns.find(({ key }) => key === column.key);
+      return filled ? { ...filled, name: column.name, required: column.required } : column;
     });
     for (const column of added) columns.push(besides(columns, { ...column, required: false }, isConvert(column)));
     const replaces = this.lock.revisions.slice(index).flatMap((each) => each.replaces ?? []);
@@ -110,12 +121,11 @@ export class Route {
       const done = this.closed.find((fill) => fill.from === column.key && fill.index > index);
       return done ? { ...new FillValues(done, this.lock.revisions).target, name: column.name } : column;
     });
-    for (const column of this.restoredAfter(index, own)) own.push(besides(own, column));
     // One that is required again later is not relaxed on the way, as it could only go back by a count of its NULLs.
     const requiredLater = new Set(
       later.flatMap(({ columns }) => columns.flatMap(({ key, required }) => (required ? key : []))),
     );
-    const columns = own.map((column) => {
+    const columns = this.withRestored(index, own).map((column) => {
       const staysRequired = requiredLater.has(column.key) && this.columns.get(column.key)?.required === true;
       return { ...column, required: staysRequired || (column.required && !this.waitsForRows(column)) };
     });
@@ -124,23 +134,27 @@ export class Route {
   }
 
   /**
-   * The columns with values that a revision lacks and a later one restores. They stay meanwhile, or a rewritten row would
+   * Adds the fields with values that a revision lacks and a later one restores. They stay meanwhile, or a rewritten row would
    * lose those values. Each is as it first comes back, since it may be widened or converted after that.
    */
-  private restoredAfter(index: number, present: readonly KeyedField[]): KeyedField[] {
+  private withRestored(index: number, columns: readonly KeyedField[]): KeyedField[] {
     const { revisions } = this.lock;
-    const earlier = new Set(revisions.slice(0, index).flatMap(({ columns }) => columns.map(({ key }) => key)));
-    const absent = new Set(this.columns.keys());
-    for (const { fill } of this.pending) {
+    const keysIn = (some: readonly Revision[]): string[] => some.flatMap((each) => [...fieldsByKey(each).keys()]);
+    const earlier = new Set(keysIn(revisions.slice(0, index)));
+    const withValues = new Set([...this.live.current.keys()].map((id) => this.keys.get(id)));
+    const everHad = new Set(this.keys.values());
+    for (const { fill, target } of this.pending) {
+      // What the fill's own revision restores is back before its rows are counted and rewritten.
+      const restored = fill.index === index + 1 ? keysIn([revisions[fill.index]]) : [];
+      for (const key of restored) if (everHad.has(key) && earlier.has(key)) withValues.add(key);
       // The new column of a later fill is for `opened` to add.
-      if (earlier.has(fill.key)) absent.add(fill.key);
-      else absent.delete(fill.key);
+      for (const { field } of allFields([target])) {
+        if (earlier.has(field.key)) withValues.add(field.key);
+        else withValues.delete(field.key);
+      }
     }
-    for (const { key } of present) absent.delete(key);
-    return revisions
-      .slice(index + 1)
-      .flatMap((each) => this.names.inRevision(each).columns)
-      .filter(({ key }) => absent.delete(key));
+    const later = revisions.slice(index + 1).flatMap((each) => this.names.inRevision(each).columns);
+    return withFieldsOf(columns, later, (key) => withValues.has(key));
   }
 
   private waitsForRows({ key, required }: KeyedField): boolean {
@@ -175,10 +189,4 @@ export class Route {
     const isAmended = revisions.some(({ replaces }) => replaces?.includes(bare ?? ''));
     return own >= 0 ? own : opened >= 0 ? opened - 1 : isAmended ? -1 : undefined;
   }
-}
-
-/** A column under its own name if the others leave that free, and else under its temporary one. */
-function besides(others: readonly KeyedField[], column: KeyedField, isTemporary = false): KeyedField {
-  const isTaken = others.some(({ name }) => name.toLowerCase() === column.name.toLowerCase());
-  return isTaken || isTemporary ? { ...column, name: temporaryName(column.key) } : column;
 }

@@ -7,7 +7,7 @@ import {
   type Revision,
   temporaryName,
 } from '../../evolution/lock/lock';
-import { allFields, describeType } from '../../iceberg/fields';
+import { allFields } from '../../iceberg/fields';
 import { NAME_MAPPING } from '../../iceberg/name-mapping';
 
 /**
@@ -54,10 +54,6 @@ export class SafeNames {
       name: isSafe(field) ? field.name : temporaryName(field.key),
     }));
     return { ...parent, fields };
-  }
-
-  renamesInside(column: KeyedField): boolean {
-    return describeType(this.inside(column)) !== describeType(column);
   }
 
   private isOwnName({ key, name }: KeyedField): boolean {

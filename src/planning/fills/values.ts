@@ -7,6 +7,7 @@ import { isBareCast, namesIn, withColumns } from '../../sql/expression-names';
 import { sqlType } from '../../sql/literals';
 import { quoteName } from '../../sql/quote';
 import { sourceLiteral } from '../../support/words';
+import { reshaped } from './shapes';
 
 /** Rows that stop a deploy. */
 export interface RowRule {
@@ -20,8 +21,8 @@ export interface RowRule {
   readonly otherwise: string;
 }
 
-/** The name that each column has in the table, by its key. One that is missing reads NULL. */
-export type Names = ReadonlyMap<string, string>;
+/** Each column as the table has it, by its key. One that is missing reads NULL. */
+export type Columns = ReadonlyMap<string, KeyedField>;
 
 /** A fill with the columns that it reads and writes. */
 export class FillValues {
@@ -31,11 +32,9 @@ export class FillValues {
   /** By the name that the expression has for each, in lower case. */
   readonly sources: ReadonlyMap<string, KeyedField>;
 
-  /** @param hasOtherNames whether the table has some of a column's nested fields under other names meanwhile */
   constructor(
     readonly fill: PlacedFill,
     revisions: readonly Revision[],
-    private readonly hasOtherNames: (column: KeyedField) => boolean = () => false,
   ) {
     const [before, after] = [revisions[fill.index - 1], revisions[fill.index]];
     this.target = after.columns.find(({ key }) => key === fill.key)!;
@@ -49,27 +48,39 @@ export class FillValues {
   }
 
   /** Without the cast to the column's exact type, a rounded decimal would stay pending for ever. */
-  value(names: Names): string {
-    const columns = new Map([...this.sources].map(([name, column]) => [name, this.sourceSql(column, names)]));
-    return `CAST((${withColumns(this.expression, columns)}) AS ${sqlType(this.target)})`;
+  value(columns: Columns): string {
+    const sources = new Map([...this.sources].map(([name, column]) => [name, columnSql(column, columns)]));
+    return `CAST((${withColumns(this.expression, sources)}) AS ${sqlType(this.target)})`;
   }
 
   /** What the column must hold. A backfill keeps what a writer has put there. */
-  wanted(names: Names): string {
-    return this.old ? this.value(names) : `coalesce(${columnSql(this.target, names)}, ${this.value(names)})`;
+  wanted(columns: Columns): string {
+    return this.old ? this.value(columns) : `coalesce(${columnSql(this.target, columns)}, ${this.value(columns)})`;
+  }
+
+  /** The same, in the shape that the table has for the column, whose other fields keep their values. */
+  private stored(columns: Columns): string {
+    const column = columns.get(this.target.key)!;
+    const value = reshaped(this.value(columns), this.target, column);
+    return this.old ? value : `coalesce(${quoteName(column.name)}, ${value})`;
+  }
+
+  assignment(columns: Columns): string {
+    return `${quoteName(columns.get(this.target.key)!.name)} = ${this.stored(columns)}`;
   }
 
   /** It also finds a row whose source was updated after it was filled. */
-  pending(names: Names, wanted = this.wanted(names)): string {
-    return `${columnSql(this.target, names)} IS DISTINCT FROM ${wanted}`;
+  pending(columns: Columns, { mayFail }: { mayFail: boolean }): string {
+    const stored = this.stored(columns);
+    return `${quoteName(columns.get(this.target.key)!.name)} IS DISTINCT FROM ${mayFail ? stored : `try(${stored})`}`;
   }
 
   /** @param column its name in the source today */
   rules(
-    names: Names,
+    columns: Columns,
     { column, isLossy, isRequired }: { column: string; isLossy: boolean; isRequired: boolean },
   ): RowRule[] {
-    const [wanted, old] = [this.wanted(names), this.old && columnSql(this.old, names)];
+    const [wanted, old] = [this.wanted(columns), this.old && columnSql(this.old, columns)];
     const marker = this.old ? 'convert' : 'backfill';
     const lossy = `To accept that, add ${sourceLiteral(column)} to the table's lossyColumns, and run lock.`;
     const isNull = `try(${wanted} IS NULL)`;
@@ -108,12 +119,6 @@ export class FillValues {
     ];
     return rules.flatMap((rule) => (rule ? { ...rule, column } : []));
   }
-
-  /** An expression may name a nested field, or write its name into JSON. A cast of a row renames its fields by position. */
-  private sourceSql(column: KeyedField, names: Names): string {
-    const sql = columnSql(column, names);
-    return names.has(column.key) && this.hasOtherNames(column) ? `CAST(${sql} AS ${sqlType(column)})` : sql;
-  }
 }
 
 /**
@@ -132,9 +137,10 @@ export function columnsSeenBy(before: Revision, after: Revision): Map<string, Ke
   return new Map(named.map(([name, column]) => [name.toLowerCase(), column]));
 }
 
-function columnSql(column: KeyedField, names: Names): string {
-  const name = names.get(column.key);
-  return name === undefined ? `CAST(NULL AS ${sqlType(column)})` : quoteName(name);
+/** An expression may name a nested field, or write its name into JSON, so it gets the shape that it was written for. */
+function columnSql(column: KeyedField, columns: Columns): string {
+  const own = columns.get(column.key);
+  return own ? reshaped(quoteName(own.name), own, column) : `CAST(NULL AS ${sqlType(column)})`;
 }
 
 /** A value loses nothing if it casts back equal. A text has many spellings of one value, so it is read more finely instead. */

@@ -171,7 +171,7 @@ describe.each([undefined, IcebergOwnership.ADOPTED])('with ownership %s', (owner
     const nested = () => currentLayout(lake.metadataOf('t')).columns[1].fields!.map(({ name }) => name);
     const seen = new Set<string>();
     const { outcome } = await lake.deploy(withNoRowsInTheWay(() => seen.add(nested()[0])));
-    expect([outcome, [...seen], nested()]).toEqual(['deployed', ['passing'], ['y', 'z']]);
+    expect([outcome, [...seen], nested()]).toEqual(['deployed', ['x', 'passing'], ['y', 'z']]);
   });
 
   test.each([
@@ -194,6 +194,30 @@ describe.each([undefined, IcebergOwnership.ADOPTED])('with ownership %s', (owner
     expect((await lake.deploy(withNoRowsInTheWay((sql) => sent.push(sql)))).outcome).toBe('deployed');
     const named = backfill.replace(/\bs\b/, 'CAST("s" AS row("id" integer))');
     expect(sent.filter((sql) => !sql.includes(named))).toEqual([]);
+  });
+
+  test('a nested field that is dropped before a fill and restored after it is there while the rows are rewritten', async () => {
+    const struct = (...names: string[]) => ({
+      name: 's',
+      type: IcebergType.struct(names.map((name) => ({ name, type: IcebergType.INT }))),
+    });
+    const filled = { name: 'n', backfill: 'json_format(CAST(s AS json))' };
+    const lake = await withRows([struct('a', 'b')]);
+    lake.declare(table([struct('a')], { droppedColumns: ['s.b'] }));
+    lake.declare(table([struct('a'), filled]));
+    lake.declare(table([struct('a', 'b'), filled], { restoredColumns: ['s.b'] }));
+    const seen: unknown[] = [];
+    const look = (sql: string) => {
+      const fields = currentLayout(lake.metadataOf('t')).columns[0].fields!.map(({ name }) => name);
+      if (sql.startsWith('UPDATE')) seen.push(fields, sql.includes('AS row("a" integer)'));
+      if (seen.length === 2) throw new Error('killed');
+    };
+    await lake.deploy(withNoRowsInTheWay(look)).catch(() => {});
+    // The next deploy goes on with the open fill.
+    expect((await stepsOf(lake)).slice(0, 2)).toEqual(['count-rows', 'fill']);
+    seen.push('again');
+    expect((await lake.deploy(withNoRowsInTheWay(look))).outcome).toBe('deployed');
+    expect(seen).toEqual([['a', 'b'], true, 'again', ['a', 'b'], true]);
   });
 
   test('a required column that is optional only between two revisions stays required through a fill there', async () => {

@@ -97,3 +97,38 @@ test('a fill that writes other values than its expression gives fails the rehear
     /^stored-value-misread/,
   );
 });
+
+describe('a fill in a revision that changes more', () => {
+  const code = field('code', 'string');
+  const restoring = (...columns: Parameters<typeof table>[0]) => [
+    table([id, code]),
+    table([id], { droppedColumns: ['code'] }),
+    table([id, code, ...columns], { restoredColumns: ['code'] }),
+  ];
+  const [a, b, c] = ['a', 'b', 'c'].map((name) => field(name, 'string'));
+  const reshaping = (...fields: (typeof a)[]) => {
+    const [values, type] = [fields.map(({ name }) => `'${name}'`), fields.map(({ name }) => `${name} varchar`)];
+    return [
+      table([id, struct('s', [a, b])]),
+      table([id, { ...struct('s', fields), backfill: `CAST(ROW(${values}) AS row(${type}))` }]),
+    ];
+  };
+
+  test.each([
+    ['restores another column', restoring(field('twice', 'int', { backfill: 'id % 100 * 2' }))],
+    ['restores its source', restoring(field('upper', 'string', { backfill: 'upper(code)' }))],
+    ['adds a field to its struct', reshaping(a, b, c)],
+    ['renames a field of its struct', reshaping({ ...c, renamedFrom: 'a' }, b)],
+    ['reorders its struct', reshaping(b, a)],
+  ])('reads back right if that %s', async (_, history) => {
+    expect(await rehearsed(history)).toMatchObject({ findings: [], notTested: [], fills: [expect.anything()] });
+  });
+
+  test('is reported as not tested if a source that it restores has rows in its way', async () => {
+    const history = restoring(field('upper', 'string', { required: true, backfill: 'upper(code)' }));
+    expect(await rehearsed(history)).toMatchObject({
+      findings: [],
+      notTested: [expect.stringContaining('filling upper')],
+    });
+  });
+});
