@@ -8,12 +8,12 @@ import { type JobRun, Runner } from './support/runner';
 jest.setTimeout(600_000);
 
 const [DEV, PRE_PROD] = ['111111111111', '222222222222'];
-const athena = new LoopbackAthena();
+const athenas = { [DEV]: new LoopbackAthena(), [PRE_PROD]: new LoopbackAthena() };
 const github = new LoopbackGitHub();
 const accounts = Object.fromEntries(
   [DEV, PRE_PROD].map((account) => [
     account,
-    new LoopbackAws({ account, region: 'eu-west-1' }).mount('athena', athena),
+    new LoopbackAws({ account, region: 'eu-west-1' }).mount('athena', athenas[account]),
   ]),
 );
 const servers = [github, ...Object.values(accounts)];
@@ -52,10 +52,10 @@ afterAll(() => Promise.all(servers.map((server) => server.stop())));
 
 test('a pull request gets its plan as a comment, and a refused change fails both jobs with the fix', async () => {
   await lake.run('git switch --quiet --create rename');
-  lake.edit('src/tables/sales/orders.ts', "name: 'status'", "name: 'state'");
+  lake.edit('src/tables/sales/customers.ts', "name: 'email'", "name: 'mail'");
   await lake.commit();
   await lake.run('git switch --quiet main');
-  const refusal = expect.stringContaining("renamedFrom: 'status'");
+  const refusal = expect.stringContaining("renamedFrom: 'email'");
   expect(results(await runner.workflow('pull-request', 'rename'))).toEqual({ build: refusal, plan: refusal });
   expect(github.comments).toMatchObject([{ body: refusal }]);
 });
@@ -67,7 +67,9 @@ test('main builds, then deploys and smoke-tests the stages in order', async () =
     'deploy-pre-prod': 'success',
   });
   expect(await columnsOfOrders(PRE_PROD, 'my_lake_pre_prod_sales')).toContain('status');
-  const checks = athena.executions.filter(({ sql }) => sql.includes('< c.joined_on'));
+  const checks = Object.values(athenas)
+    .flatMap(({ executions }) => executions)
+    .filter(({ sql }) => sql.includes('< c.joined_on'));
   expect(checks.map(({ workgroup, sql }) => [workgroup, /my_lake\w+/.exec(sql)?.[0]])).toEqual([
     ['my-lake-dev', 'my_lake_dev_sales'],
     ['my-lake-pre-prod', 'my_lake_pre_prod_sales'],
@@ -82,7 +84,7 @@ test('a failure in the first stage keeps a change from the next', async () => {
   lake.edit('src/tables/sales/orders.ts', "{ name: 'total'", "{ name: 'note', type: IcebergType.STRING },\n    $&");
   await lake.run('npx projen lock');
   await lake.commit();
-  athena.answer = () => {
+  athenas[DEV].answer = () => {
     throw new QueryError('the table cannot be read');
   };
   expect(results(await runner.workflow('deploy'))).toEqual({
