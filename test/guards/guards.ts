@@ -329,8 +329,8 @@ export const GUARDS: Guard[] = [
   guard(
     'a fill keeps a column that comes back later',
     'planning/fills/route.ts',
-    '.flatMap((each) => this.names.inRevision(each).columns)',
-    '.slice(-1).flatMap((each) => each.columns)',
+    'revisions.slice(index + 1).flatMap((each) => each.columns)',
+    'revisions.slice(index + 1).slice(-1).flatMap((each) => each.columns)',
     'actions/deploy/fills.test.ts',
     'dropped, restored and then converted',
   ),

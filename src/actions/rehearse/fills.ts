@@ -2,15 +2,14 @@
 
 import type { Engine } from '../../engine/engine';
 import { fillsOf, headOf, type KeyedField, type Lock, type Revision } from '../../evolution/lock/lock';
-import { withFieldsOf } from '../../planning/fills/shapes';
+import { withFieldsOf, withRoomFor } from '../../planning/fills/shapes';
 import { FillValues } from '../../planning/fills/values';
 import { quoteName } from '../../sql/quote';
 import { type Row, type Value, valueToText } from '../../values';
-import { sameValue } from '../../values/value';
 import { evaluate, type Filled } from './evaluate';
 import type { RowsAsRead } from './old-samples';
 import type { ScratchTable } from './scratch-table';
-import { underRevision } from './written';
+import { carried, underRevision } from './written';
 
 /** A few values of one column, before a fill and after it. It appears as it is in JSON output. */
 export interface RehearsedFill {
@@ -43,15 +42,16 @@ export class FillRehearsal {
     this.fills = fillsOf(lock.revisions).flatMap((fill) =>
       fill.index === index ? new FillValues(fill, lock.revisions) : [],
     );
-    const kept = this.before.columns.map(
-      (column) => this.fills.find(({ target }) => target.key === column.key)?.target ?? column,
-    );
+    const kept = this.before.columns.map((column) => {
+      const filled = this.fills.find(({ target }) => target.key === column.key)?.target;
+      return filled ? withRoomFor(column, filled) : column;
+    });
     const columns = withFieldsOf(kept, this.after.columns, () => true);
     this.during = { ...this.after, columns: columns.map((column) => ({ ...column, name: column.key })) };
   }
 
   /** Deletes the rows that would stop the deploy, as a user would have to correct them. */
-  async prepare(sample: RowsAsRead | undefined): Promise<RehearsedFill[]> {
+  async prepare(sample: RowsAsRead | undefined): Promise<{ fills: RehearsedFill[]; notTested: string[] }> {
     const { scratch, fills, before, during } = this;
     const candidates = this.standIns(sample);
     const asDuring = candidates.map((row) => underRevision({ revisionNumber: 0, revision: before, row }, during));
@@ -72,32 +72,37 @@ export class FillRehearsal {
     const isKept = (at: number): boolean => !isEmptied && !isInTheWay[at];
     if (isInTheWay.includes(true))
       await scratch.deleteWhere(isEmptied ? 'true' : this.conditions().join(' OR '), this.engine);
+    const columnOf = (key: string): KeyedField => during.columns.find((column) => column.key === key)!;
     const filledValue = (fill: number, at: number): Value => (filled[fill][at] as { value: Value }).value;
     scratch.written = scratch.written.flatMap((written, at) => {
       if (!isKept(at)) return [];
-      const isRewritten = fills.some(
-        ({ target }, fill) => !sameValue(target, rows[at][target.key], filledValue(fill, at)),
+      const changes = fills.flatMap(({ target }, fill) =>
+        rows[at][target.key] === null && filledValue(fill, at) !== null
+          ? [[target.key, carried(target, filledValue(fill, at), columnOf(target.key))] as const]
+          : [],
       );
-      const row = {
-        ...rows[at],
-        ...Object.fromEntries(fills.map(({ target }, fill) => [target.key, filledValue(fill, at)])),
-      };
-      return isRewritten ? { ...written, revision: during, row } : written;
+      const row = { ...rows[at], ...Object.fromEntries(changes) };
+      return changes.length > 0 ? { ...written, revision: during, row } : written;
     });
 
     const places = [...rows.keys()].filter(isKept).sort((a, b) => Number(a < generated) - Number(b < generated));
-    return fills.flatMap(({ fill, target, sources }, index) => {
+    const tried = fills.flatMap(({ fill, target, sources }, index) => {
       const shown = places
         .filter((at) => filledValue(index, at) !== null)
         .map((at) => ({
-          before: [...sources.values()]
-            .map(({ key }) => textOf(during.columns.find((column) => column.key === key)!, rows[at][key]))
-            .join(', '),
+          before: [...sources.values()].map(({ key }) => textOf(columnOf(key), rows[at][key])).join(', '),
           after: textOf(target, filledValue(index, at)),
         }));
       const examples = [...new Map(shown.map((each) => [each.before, each])).values()].slice(0, EXAMPLES);
       return fill.expression === undefined ? [] : { column: target.name, examples };
     });
+    const why = isEmptied
+      ? 'as it reads a restored column, and some rows are in its way'
+      : 'for want of sample rows that it takes';
+    return {
+      fills: tried.filter(({ examples }) => examples.length > 0),
+      notTested: tried.flatMap(({ column, examples }) => (examples.length > 0 ? [] : `filling ${column}, ${why}`)),
+    };
   }
 
   private async evaluate(rows: readonly Row[]): Promise<Filled[][]> {

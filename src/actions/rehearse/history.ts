@@ -172,13 +172,9 @@ class History {
     const sample = sampleFile
       ? unlessUnreadable(() => readAsBefore(sampleFile, deployment.table, lock, index))
       : undefined;
-    const fills = await new FillRehearsal(scratch, engines.reader, lock, index).prepare(sample);
-    this.fills.push(...fills.filter(({ examples }) => examples.length > 0));
-    this.notTested.push(
-      ...fills.flatMap(({ column, examples }) =>
-        examples.length > 0 ? [] : `filling ${column}, for want of sample rows that it takes`,
-      ),
-    );
+    const { fills, notTested } = await new FillRehearsal(scratch, engines.reader, lock, index).prepare(sample);
+    this.fills.push(...fills);
+    this.notTested.push(...notTested);
     if (hasFills) scratch.deployed(revision, index + 1);
   }
 

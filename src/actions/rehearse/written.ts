@@ -28,7 +28,7 @@ function members(stored: readonly KeyedField[], row: Row, fields: readonly Keyed
   );
 }
 
-function carried(was: KeyedField, value: Value, field: KeyedField): Value {
+export function carried(was: KeyedField, value: Value, field: KeyedField): Value {
   const [before, parts] = [was.fields ?? [], field.fields ?? []];
   if (value === null || (was.type !== field.type && before.length + parts.length > 0)) return value;
   if (field.type === 'struct') return members(before, value as Row, parts);

@@ -13,7 +13,7 @@ import type { SchemaJson } from '../../iceberg/schema-json';
 import { schemasWith } from '../../iceberg/stored-files';
 import { groupBy } from '../../support/group-by';
 import { count, listed, sourceLiteral } from '../../support/words';
-import { fillsOf, headOf, type Lock, type Revision, temporaryName } from '../lock/lock';
+import { fillsOf, headOf, type Lock, lastSeenFields, type Revision, temporaryName } from '../lock/lock';
 import { pastIdentifiers } from '../rules/engine-faults';
 import { type LiveSchemas, liveRevisionOf } from './live-keys';
 
@@ -45,10 +45,16 @@ function droppedBy(layout: Layout, live: LiveSchemas): Placed<NumberedField>[] {
 }
 
 /** What becomes of a field that leaves the table, and how to keep it instead. */
-function fateOf({ revisions }: Lock, key: string | undefined, path: string): { fate: string; keep: string } {
+function fateOf({ revisions }: Lock, key = '', livePath: string): { fate: string; keep: string } {
+  const fields = lastSeenFields(revisions);
+  const seen = fields.get(key);
+  const column = seen && [seen, ...ancestors(seen)].at(-1)!.field;
   // A convert that has merged takes the field away even if it is undone.
-  if (fillsOf(revisions).some(({ from }) => from !== undefined && from === key))
-    return { fate: 'would be replaced by its convert', keep: 'take the convert out, if it has not merged yet' };
+  if (column && fillsOf(revisions).some(({ from }) => from === column.key))
+    return { fate: 'would be replaced by a convert', keep: 'take the convert out, if it has not merged yet' };
+  const path = seen?.parent
+    ? `${fields.get(seen.parent.field.key)!.path}.${seen.field.name}`
+    : (seen?.path ?? livePath);
   const restore = `restoredColumns: [${sourceLiteral(path)}]`;
   return {
     fate: 'would go',

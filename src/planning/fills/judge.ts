@@ -16,10 +16,11 @@ import {
 } from '../../evolution/rules/fills';
 import { writerFindings, writersStoppedFrom } from '../../evolution/rules/writers';
 import { type Finding, finding } from '../../findings/finding';
-import { ancestors } from '../../iceberg/fields';
+import { allFields, ancestors } from '../../iceberg/fields';
 import { NAME_MAPPING } from '../../iceberg/name-mapping';
 import { isUpserted, schemasWith } from '../../iceberg/stored-files';
 import { quoteName } from '../../sql/quote';
+import { tokenize } from '../../sql/tokens';
 import { stageCommand } from '../../support/command-line';
 import { sourceLiteral } from '../../support/words';
 import type { TableFacts } from '../facts';
@@ -128,10 +129,15 @@ export function openFindings(
 /** A writer that does not know a backfilled column leaves it NULL, and once its source is gone nothing can fill it. */
 export function unfilledRules({ lock, table }: TableFacts, route: Route, live: LiveSchemas, keys: Keys): RowRule[] {
   const present = keyedColumns(live, keys);
+  const [today, head] = [fieldsByKey({ ...headOf(lock), columns: [...present.values()] }), fieldsByKey(headOf(lock))];
   return route.closed.flatMap((fill): RowRule[] => {
     const [values, column] = [new FillValues(fill, lock.revisions), route.atHead(fill.key)?.name];
     const sources = [...values.sources.values()];
-    const dropped = sources.find(({ key }) => route.atHead(key)?.key !== key);
+    const words = fill.from ? [] : tokenize(values.expression).map(({ value }) => value.toLowerCase());
+    const dropped = allFields(sources).find(
+      ({ field: { key, name }, parent }) =>
+        today.has(key) && !head.has(key) && (!parent || words.includes(name.toLowerCase())),
+    );
     const isWhole = [values.target, ...sources].every(({ key }) => present.has(key));
     if (fill.from || !column || !dropped || !isWhole || headOf(lock).lossyColumns?.includes(column)) return [];
     const [set, pending] = [values.assignment(present), values.pending(present, { mayFail: true })];
@@ -146,7 +152,7 @@ export function unfilledRules({ lock, table }: TableFacts, route: Route, live: L
         id: 'fill-value-lost',
         column,
         condition: values.pending(present, { mayFail: false }),
-        fault: `column '${column}' has been left NULL since its backfill, whose source '${present.get(dropped.key)!.name}' would be dropped or converted,`,
+        fault: `column '${column}' has been left NULL since its backfill, whose source '${today.get(dropped.field.key)!.path}' would be dropped or converted,`,
         otherwise: `This fills them: ${update}\nTo leave them NULL, add ${sourceLiteral(column)} to the table's lossyColumns, and run lock.`,
       },
     ];
@@ -176,7 +182,10 @@ export function misreadFindings(facts: TableFacts, route: Route, live: LiveSchem
       NAME_MAPPING in live.metadata.properties
         ? { reason: 'the table has files without field ids' }
         : (fillObstacle(lock, facts.writers ?? {}) ?? convertObstacle(lock.revisions, column.key));
-    if (!obstacle) return [{ ...fault, severity: isReceived ? 'warning' : 'error' }];
+    const isMadeWorse = route.pending.some(({ fill }) =>
+      isAtFault(fieldsByKey(route.opened(fill.index)).get(cause)?.field),
+    );
+    if (!obstacle) return [{ ...fault, severity: isReceived && !isMadeWorse ? 'warning' : 'error' }];
     return [
       {
         ...fault,

@@ -15,7 +15,7 @@ import {
 import { CREATED_PROPERTY } from '../../evolution/numbering/render';
 import { allFields, type NumberedField } from '../../iceberg/fields';
 import { SafeNames } from './safe-names';
-import { besides, withFieldsOf } from './shapes';
+import { besides, withFieldsOf, withRoomFor } from './shapes';
 import { type Columns, FillValues } from './values';
 
 /** A live table's top-level columns, by key. */
@@ -101,11 +101,10 @@ export class Route {
     const [before, after] = [index - 1, index].map((at) => this.at(at));
     const isConvert = ({ key }: KeyedField): boolean => this.all.some((fill) => fill.key === key && fill.from);
     const added = after.columns.filter(({ key }) => !before.columns.some((column) => column.key === key));
-    // A column that is widened and backfilled at once must take the wider values.
     const columns = before.columns.map((column) => {
       const isFilled = this.pending.some(({ fill }) => fill.index === index && fill.key === column.key);
       const filled = isFilled && after.columns.find(({ key }) => key === column.key);
-      return filled ? { ...filled, name: column.name, required: column.required } : column;
+      return filled ? withRoomFor(column, filled) : column;
     });
     for (const column of added) columns.push(besides(columns, { ...column, required: false }, isConvert(column)));
     const replaces = this.lock.revisions.slice(index).flatMap((each) => each.replaces ?? []);
@@ -114,18 +113,19 @@ export class Route {
 
   /** A revision as this table can have it now. */
   at(index: number): Revision {
-    const revision = this.names.inRevision(this.lock.revisions[index]);
+    const declared = this.lock.revisions[index];
     const later = this.lock.revisions.slice(index + 1);
     // An amended change may have been converted here already.
-    const own = revision.columns.map((column) => {
+    const own = declared.columns.map((column) => {
       const done = this.closed.find((fill) => fill.from === column.key && fill.index > index);
       return done ? { ...new FillValues(done, this.lock.revisions).target, name: column.name } : column;
     });
+    const revision = this.names.inRevision({ ...declared, columns: this.withRestored(index, own) });
     // One that is required again later is not relaxed on the way, as it could only go back by a count of its NULLs.
     const requiredLater = new Set(
       later.flatMap(({ columns }) => columns.flatMap(({ key, required }) => (required ? key : []))),
     );
-    const columns = this.withRestored(index, own).map((column) => {
+    const columns = revision.columns.map((column) => {
       const staysRequired = requiredLater.has(column.key) && this.columns.get(column.key)?.required === true;
       return { ...column, required: staysRequired || (column.required && !this.waitsForRows(column)) };
     });
@@ -153,7 +153,7 @@ export class Route {
         else withValues.delete(field.key);
       }
     }
-    const later = revisions.slice(index + 1).flatMap((each) => this.names.inRevision(each).columns);
+    const later = revisions.slice(index + 1).flatMap((each) => each.columns);
     return withFieldsOf(columns, later, (key) => withValues.has(key));
   }
 

@@ -2,6 +2,7 @@
 
 import { type KeyedField, temporaryName } from '../../evolution/lock/lock';
 import { allFields } from '../../iceberg/fields';
+import { isWidening } from '../../iceberg/types';
 import { sqlType } from '../../sql/literals';
 import { quoteName } from '../../sql/quote';
 
@@ -28,19 +29,42 @@ export function withFieldsOf(
   });
 }
 
-/** SQL for a value of one shape of a column as a value of another. Nested fields are matched by key. */
-export function reshaped(sql: string, from: KeyedField, to: KeyedField, depth = 0): string {
-  const [had, wanted] = [keysInside(from), keysInside(to)];
+/** A column with room for the values of its backfill. Its renames and drops wait, as a sort order may name those fields. */
+export function withRoomFor(column: KeyedField, filled: KeyedField): KeyedField {
+  const required = new Set(allFields([filled]).flatMap(({ field }) => (field.required ? field.key : [])));
+  const relaxed = (field: KeyedField): KeyedField => ({
+    ...field,
+    required: field.required && required.has(field.key),
+    ...(field.fields && { fields: field.fields.map(relaxed) }),
+  });
+  const wide = asWideAs(column, filled);
+  // A required column has no NULL to fill, and may hold a part of the key.
+  return withFieldsOf([column.required ? wide : relaxed(wide)], [filled], () => true)[0];
+}
+
+/** SQL for a value of one shape of a column as a value of another, with no type narrowed. Nested fields are matched by key. */
+export function reshaped(sql: string, from: KeyedField, to: KeyedField): string {
   // A column that is rewritten as it is has new keys throughout.
-  const isRewritten = depth === 0 && !wanted.some((key) => had.includes(key));
-  if (!to.fields || isRewritten) return sql;
+  const sharesFields = keysInside(to).some((key) => keysInside(from).includes(key));
+  return sharesFields ? rebuilt(sql, from, asWideAs(to, from), 0) : sql;
+}
+
+function asWideAs(field: KeyedField, other: KeyedField | undefined): KeyedField {
+  if (!field.fields) return other && isWidening(field.type, other.type) ? { ...field, type: other.type } : field;
+  const partOf = (part: KeyedField) => other?.fields?.find(({ key }) => key === part.key);
+  return { ...field, fields: field.fields.map((part) => asWideAs(part, partOf(part))) };
+}
+
+function rebuilt(sql: string, from: KeyedField, to: KeyedField, depth: number): string {
+  if (!to.fields) return sql;
   const type = sqlType(to);
   // A cast of a row renames its fields by position.
-  if (had.join() === wanted.join()) return sqlType(from) === type ? sql : `CAST(${sql} AS ${type})`;
+  if (keysInside(from).join() === keysInside(to).join())
+    return sqlType(from) === type ? sql : `CAST(${sql} AS ${type})`;
   const [parts, item] = [to.fields, `item${depth}`];
   const partOf = (part: KeyedField, read: (name: string) => string): string => {
     const source = from.fields!.find(({ key }) => key === part.key);
-    return source ? reshaped(read(source.name), source, part, depth + 1) : `CAST(NULL AS ${sqlType(part)})`;
+    return source ? rebuilt(read(source.name), source, part, depth + 1) : `CAST(NULL AS ${sqlType(part)})`;
   };
   if (to.type === 'list') return `transform(${sql}, ${item} -> ${partOf(parts[0], () => item)})`;
   if (to.type === 'map') return `transform_values(${sql}, (key${depth}, ${item}) -> ${partOf(parts[1], () => item)})`;

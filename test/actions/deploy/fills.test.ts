@@ -220,6 +220,68 @@ describe.each([undefined, IcebergOwnership.ADOPTED])('with ownership %s', (owner
     expect(seen).toEqual([['a', 'b'], true, 'again', ['a', 'b'], true]);
   });
 
+  describe('with a struct', () => {
+    const struct = (...fields: (string | object)[]) => ({
+      name: 's',
+      type: IcebergType.struct(
+        fields.map(
+          (field) => ({ type: IcebergType.INT, ...(typeof field === 'string' ? { name: field } : field) }) as any,
+        ),
+      ),
+    });
+    const filled = { name: 'n', backfill: 'CAST(s.b AS varchar)' };
+    const sentBy = async (lake: Lake) => {
+      const sent: string[] = [];
+      expect((await lake.deploy(withNoRowsInTheWay((sql) => sent.push(sql)))).outcome).toBe('deployed');
+      return sent;
+    };
+
+    test('the rows that wait for a backfill are counted before its nested source goes, in the type that it has by then', async () => {
+      const lake = await withRows([struct('a', 'b', 'c')]);
+      await sentBy(lake.declare(table([struct('a', 'b', 'c'), filled])));
+      const wide = { name: 'b', type: IcebergType.LONG };
+      expect(await sentBy(lake.declare(table([struct('a', wide), filled], { droppedColumns: ['s.c'] })))).toEqual([]);
+      const sent = await sentBy(lake.declare(table([struct('a'), filled], { droppedColumns: ['s.b'] })));
+      expect(sent).toEqual([expect.stringContaining('row("a" integer, "b" bigint, "c" integer)')]);
+    });
+
+    test('its sort order stays whole while it is backfilled, though the sorted field is renamed', async () => {
+      const sortedBy = (sourceColumn: string) => ({ sortOrder: [{ sourceColumn }] });
+      const lake = await new Lake().ship(table([struct('a', 'b')], sortedBy('s.a')));
+      lake.write('t');
+      const backfill = 'CAST(ROW(1, 2) AS row(x integer, b integer))';
+      await sentBy(
+        lake.declare(table([{ ...struct({ name: 'x', renamedFrom: 'a' }, 'b'), backfill }], sortedBy('s.x'))),
+      );
+      const sources = lake
+        .metadataOf('t')
+        ['sort-orders'].flatMap(({ fields }) => fields.map((field) => field['source-id']));
+      expect(sources).toEqual([2]);
+    });
+
+    const lendName = (lake: Lake) => {
+      lake.declare(table([struct('a')], { droppedColumns: ['s.b'] }));
+      lake.declare(table([struct({ name: 'b', renamedFrom: 'a' })]));
+      lake.declare(table([struct('b'), filled]));
+      lake.declare(table([struct({ name: 'z', renamedFrom: 'b' }), filled]));
+      return lake.declare(table([struct('z', 'b'), filled], { restoredColumns: ['s.b'] }));
+    };
+
+    test('a table with a name mapping keeps a field whose name another has during a fill', async () => {
+      const lake = await new Lake(new SimulatedAccount({ omitted: 'cleared' })).ship(table([struct('a', 'b')]));
+      const { text } = followMapping('[]', [], currentLayout(lake.metadataOf('t')).columns);
+      lake.tamper('t', ({ properties }) => Object.assign(properties, { [NAME_MAPPING]: text }));
+      lake.write('t');
+      await sentBy(lendName(lake));
+      expect(currentLayout(lake.metadataOf('t')).columns[0].fields).toMatchObject([{ id: 2 }, { id: 3, name: 'b' }]);
+    });
+
+    test('a fill that would write files with another field under a name is refused before it starts', async () => {
+      const lake = lendName(await withRows([struct('a', 'b')]));
+      expect(idsOf((await lake.check()).refusals)).toEqual(['reused-name-misread']);
+    });
+  });
+
   test('a required column that is optional only between two revisions stays required through a fill there', async () => {
     const [email, filled] = [
       { name: 'email', required: true },

@@ -101,9 +101,20 @@ describe.each(KINDS)('equality deletes (ownership: %s)', (ownership) => {
     lake.declare({ t: { ...byUid, columns: [required('uid'), converted, 'note'] } });
     expect((await lake.check()).refusals).toMatchObject([
       {
-        message: expect.stringContaining('replaced by its convert'),
+        message: expect.stringContaining('replaced by a convert'),
         fix: expect.not.stringContaining('restoredColumns'),
       },
+    ]);
+  });
+
+  test('of a column that is renamed and then dropped ask for its last name to be restored', async () => {
+    const lake = await new Lake().ship({ t: byEmail });
+    lake.write('t', { equalityDeletes: 1 });
+    await lake.ship({ t: byUid });
+    const renamed = { ...byUid, columns: [required('uid'), { ...required('mail'), renamedFrom: 'email' }, 'note'] };
+    lake.declare({ t: renamed }).declare(without('mail', renamed));
+    expect((await lake.check()).refusals).toMatchObject([
+      { fix: expect.stringContaining("restoredColumns: ['mail']") },
     ]);
   });
 

@@ -120,6 +120,7 @@ describe('a fill in a revision that changes more', () => {
     ['adds a field to its struct', reshaping(a, b, c)],
     ['renames a field of its struct', reshaping({ ...c, renamedFrom: 'a' }, b)],
     ['reorders its struct', reshaping(b, a)],
+    ['drops a field of its struct', reshaping(a).map((each, at) => (at ? { ...each, droppedColumns: ['s.b'] } : each))],
   ])('reads back right if that %s', async (_, history) => {
     expect(await rehearsed(history)).toMatchObject({ findings: [], notTested: [], fills: [expect.anything()] });
   });
@@ -128,7 +129,7 @@ describe('a fill in a revision that changes more', () => {
     const history = restoring(field('upper', 'string', { required: true, backfill: 'upper(code)' }));
     expect(await rehearsed(history)).toMatchObject({
       findings: [],
-      notTested: [expect.stringContaining('filling upper')],
+      notTested: [expect.stringContaining('filling upper, as it reads a restored column')],
     });
   });
 });
