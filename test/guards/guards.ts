@@ -175,7 +175,7 @@ export const GUARDS: Guard[] = [
   verifies('a property', 'actual.properties[key] !== value', 'false'),
   guard(
     'a failed verification stops the deploy',
-    'actions/deploy/executor.ts',
+    'actions/deploy/side-by-side.ts',
     ' || hasErrors(findings)',
     '',
     MISBEHAVIOUR,
@@ -390,7 +390,7 @@ export const GUARDS: Guard[] = [
     '!sameJson(definitionOf(live), definitionOf(check.live))',
     'false',
     OVERLAP,
-    'never wins as well',
+    'uses and drops again',
   ),
   guard(
     "a view follows its tables' columns",

@@ -100,6 +100,12 @@ test("a column that an engine adds before the stack's update is not removed, and
   expect((await lake.deploy()).outcome).toBe('deployed');
 });
 
+test("an id that an engine uses and drops again before the stack's update is not given to a new column", async () => {
+  const lake = (await new Lake().ship({ t: { columns: ['id'] } })).declare({ t: { columns: ['id', 'b'] } });
+  lake.deployer.before = () => lake.tamper('t', (metadata) => Object.assign(metadata, { 'last-column-id': 2 }));
+  expect([(await lake.deploy()).outcome, namesIn(lake, 't')]).toEqual(['refused', ['id']]);
+});
+
 test('a stack that another deploy is busy with is left alone', async () => {
   const lake = (await new Lake().ship({ t: { columns: ['id'] } })).declare({ t: { columns: ['id', 'b'] } });
   const { stacks } = lake.simulated.cloudFormation;
