@@ -122,7 +122,14 @@ export function highestPartitionId(metadata: TableMetadata): number {
   return Math.max(FIRST_PARTITION_ID - 1, metadata['last-partition-id'], ...ids);
 }
 
+export type StoredFields = Pick<Map<number, FieldJson>, 'get'>;
+
 /** By id, with the members that no declaration has. The current schema wins, and the others hold what has been dropped. */
-export function storedFields(metadata: TableMetadata): Map<number, FieldJson> {
-  return new Map([...metadata.schemas, currentSchema(metadata)].flatMap(({ fields }) => namedFields(fields)));
+export function storedFields(metadata: TableMetadata): StoredFields {
+  const current = new Map(namedFields(currentSchema(metadata).fields));
+  const dropped = (id: number): FieldJson | undefined => {
+    const last = metadata.schemas.filter((schema) => fieldsById(schema).has(id)).at(-1);
+    return last && new Map(namedFields(last.fields)).get(id);
+  };
+  return { get: (id) => current.get(id) ?? dropped(id) };
 }

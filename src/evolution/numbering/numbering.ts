@@ -81,7 +81,15 @@ export function assumedNumbering(lock: Lock, saved?: SavedNumbering): Numbering 
   const index = saved ? lock.revisions.findIndex(({ id }) => id === saved.revision) : -1;
   // Ids saved for a revision that has since been amended are still spent, and the amended one follows them.
   const later = saved && index < 0 ? [headOf(lock)] : lock.revisions.slice(index + 1);
-  return later.reduce<Numbering>((numbering, revision) => receive(numbering, revision), saved ?? NO_IDS);
+  return later.reduce<Numbering>(receiveOnce, saved ?? NO_IDS);
+}
+
+/** A rehearsal asks for the numbering at each revision in turn, and each stage asks again. */
+const RECEIVED = new WeakMap<Revision, { before: Numbering; after: Numbering }>();
+
+function receiveOnce(before: Numbering, revision: Revision): Numbering {
+  if (RECEIVED.get(revision)?.before !== before) RECEIVED.set(revision, { before, after: receive(before, revision) });
+  return RECEIVED.get(revision)!.after;
 }
 
 /** Each takes its wished-for id if that is unspent; the rest follow the highest, so that none falls on another's. */

@@ -9,6 +9,7 @@ import {
   highestFieldId,
   type PartitionSpecJson,
   type SortOrderJson,
+  type StoredFields,
   storedFields,
   type TableMetadata,
 } from '../metadata';
@@ -82,7 +83,7 @@ function essenceOf(schema: SchemaJson): unknown {
   return [columnsOf(schema), defaults, [...(schema['identifier-field-ids'] ?? [])].sort()];
 }
 
-function keepingUnmodelled(field: FieldJson, stored: ReadonlyMap<number, FieldJson>): FieldJson {
+function keepingUnmodelled(field: FieldJson, stored: StoredFields): FieldJson {
   const inside = (type: TypeJson): TypeJson => {
     if (typeof type === 'string') return type;
     if (type.type === 'struct') return { ...type, fields: type.fields.map((each) => keepingUnmodelled(each, stored)) };
