@@ -32,7 +32,7 @@ export async function evaluate(
         (row, at) => `ROW(${[at, ...used.map((column) => sqlLiteral(column, row[column.name] ?? null))].join(', ')})`,
       );
     const result = await query(
-      `SELECT ${selected.join(', ')} FROM (VALUES ${given.join(', ')}) AS given(${['place', ...used.map((_, at) => `c${at}`)].join(', ')}) ORDER BY place`,
+      `SELECT ${selected.join(', ')} FROM (VALUES ${given.join(', ')}) AS given(${['place', ...[...named.values()].map(({ name }) => name)].join(', ')}) ORDER BY place`,
     );
     for (const [cell, ...broken] of result.rows) {
       const fault = rules.find((_, at) => broken[at] === true)?.fault;

@@ -45,7 +45,8 @@ export function withRoomFor(column: KeyedField, filled: KeyedField): KeyedField 
 /** SQL for a value of one shape of a column as a value of another, with no type narrowed. Nested fields are matched by key. */
 export function reshaped(sql: string, from: KeyedField, to: KeyedField): string {
   // A column that is rewritten as it is has new keys throughout.
-  const sharesFields = keysInside(to).some((key) => keysInside(from).includes(key));
+  const had = new Set(keysInside(from));
+  const sharesFields = keysInside(to).some((key) => had.has(key));
   return sharesFields ? rebuilt(sql, from, asWideAs(to, from), 0) : sql;
 }
 
