@@ -60,7 +60,12 @@ describe("CDK's validator, in an app that runs as a process", () => {
 
   test('finds a fault that only the last stage has, and reports it again from the cache', () => {
     const found = violations(([, prod]) => misspell(prod));
-    expect([found, validated[0]]).toEqual([[expect.stringContaining('F3002')], ['prod/sales', 't0', 't2']]);
+    expect(found).toEqual([expect.stringContaining('F3002')]);
+    expect(validated).toEqual([
+      ['prod/sales', 't0', 't2'],
+      ['dev/sales', 't0', 't1', 't2'],
+      ['prod/sales', 't0', 't1', 't2'],
+    ]);
     expect([violations(([, prod]) => misspell(prod)), validated]).toEqual([found, []]);
   });
 

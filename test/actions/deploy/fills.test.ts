@@ -245,6 +245,13 @@ describe.each([undefined, IcebergOwnership.ADOPTED])('with ownership %s', (owner
       expect(sent).toEqual([expect.stringContaining('row("a" integer, "b" bigint, "c" integer)')]);
     });
 
+    test('lossyColumns lets the nested source of a backfill go with no count', async () => {
+      const lake = await withRows([struct('a', 'b')]);
+      await sentBy(lake.declare(table([struct('a', 'b'), filled])));
+      const markers = { droppedColumns: ['s.b'], lossyColumns: ['n'] };
+      expect(await sentBy(lake.declare(table([struct('a'), filled], markers)))).toEqual([]);
+    });
+
     test('its sort order stays whole while it is backfilled, though the sorted field is renamed', async () => {
       const sortedBy = (sourceColumn: string) => ({ sortOrder: [{ sourceColumn }] });
       const lake = await new Lake().ship(table([struct('a', 'b')], sortedBy('s.a')));
@@ -276,9 +283,10 @@ describe.each([undefined, IcebergOwnership.ADOPTED])('with ownership %s', (owner
       expect(currentLayout(lake.metadataOf('t')).columns[0].fields).toMatchObject([{ id: 2 }, { id: 3, name: 'b' }]);
     });
 
-    test('a fill that would write files with another field under a name is refused before it starts', async () => {
+    test('a fill that would write files with another field under a name is refused until a rewrite follows', async () => {
       const lake = lendName(await withRows([struct('a', 'b')]));
       expect(idsOf((await lake.check()).refusals)).toEqual(['reused-name-misread']);
+      await sentBy(lake.declare(table([struct('z', 'b'), filled], { rewrittenColumns: ['s'] })));
     });
   });
 
