@@ -23,6 +23,8 @@ export interface LoadOptions {
   readonly onlyStage?: string;
   /** Whether to bundle assets and validate templates, which only a deploy needs. @default false */
   readonly complete?: boolean;
+  /** Whether `cdk synth` has just run this app, so that its assembly can be read in place of a run. @default false */
+  readonly isSynthesized?: boolean;
 }
 
 /** Runs the app without the CDK CLI, or opens an assembly, and reads the records in it. */
@@ -62,8 +64,9 @@ function locateApp(options: LoadOptions): { project: CdkProject; command: string
   if (command === undefined) {
     throw new LakehouseError(`no cdk.json with an "app" in ${cwd} or above; run this in a CDK project, or give --app`);
   }
-  const ready = path.resolve(options.app === undefined ? project.projectDir : cwd, command);
-  return { project, command, ready: isFolder(ready) ? ready : undefined };
+  const folders = [path.resolve(options.app === undefined ? project.projectDir : cwd, command)];
+  if (options.isSynthesized && project.output) folders.push(path.resolve(project.projectDir, project.output));
+  return { project, command, ready: folders.find(isFolder) };
 }
 
 function openApp(assemblyDir: string, project: CdkProject, options: LoadOptions): App {

@@ -13,10 +13,16 @@ export const TWO_ACCOUNTS = {
 };
 
 /** Runs the project type with no install. It always has its own folder: with none, projen could use the checkout. */
-export function synthProject(options: Partial<LakehouseProjectOptions> = {}, outdir = folderWith()) {
+export function synthProject(
+  options: Partial<LakehouseProjectOptions> = {},
+  outdir = folderWith(),
+  customize?: (project: LakehouseProject) => unknown,
+) {
   process.env.PROJEN_DISABLE_POST = 'true';
   try {
-    new LakehouseProject({ name: 'my-lake', ...options, outdir }).synth();
+    const project = new LakehouseProject({ name: 'my-lake', ...options, outdir });
+    customize?.(project);
+    project.synth();
   } finally {
     delete process.env.PROJEN_DISABLE_POST;
   }

@@ -1,7 +1,8 @@
 import { execSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
-import { javascript, Logger } from 'projen';
+import { javascript, Logger, type Project } from 'projen';
+import { AFTER_SYNTH } from '../../src/assembly/context';
 import { COMMANDS } from '../../src/cli/commands';
 import { OPTIONAL_PACKAGES } from '../../src/support/optional';
 import { folderWith, REPOSITORY, writeFiles } from '../harness/folders';
@@ -133,6 +134,24 @@ describe('tasks', () => {
     const steps = Object.values<any>(tasks).flatMap((task) => task.steps ?? []);
     const commands = steps.filter((step) => step.execArgs?.[0] === 'lakehouse' && step.receiveArgs);
     expect(commands.map((step) => step.execArgs[1])).toEqual(expect.arrayContaining(Object.keys(COMMANDS)));
+  });
+
+  const task = (project: Project, name: string) => project.tasks.tryFind(name)!;
+  test.each<[string, boolean, (project: Project) => unknown]>([
+    ['as generated', true, () => {}],
+    ['with a step at its end', true, (project) => project.postCompileTask.exec('true')],
+    ['with a step at its start', true, (project) => project.postCompileTask.prependExec('true')],
+    ['with a step between the two', false, (project) => project.postCompileTask.insertStep(2, { exec: 'true' })],
+    ['with no synth', false, (project) => project.postCompileTask.removeStep(1)],
+    ['with no rehearsal', false, (project) => project.postCompileTask.removeStep(2)],
+    ['with a synth that writes elsewhere', false, (project) => task(project, 'synth').reset('cdk synth -o other')],
+    ['with a synth that may be skipped', false, (project) => task(project, 'synth').addCondition('test -n "$CI"')],
+    ['with a rehearsal in another environment', false, (project) => task(project, 'rehearse').env('TEAM', 'a')],
+  ])('the build %s rehearses the assembly of its synth: %s', (_, isReused, customize) => {
+    const { steps } = synthProject({}, undefined, customize).json('.projen/tasks.json').tasks['post-compile'];
+    expect(steps.filter(({ env }: any) => env?.[AFTER_SYNTH]).map(({ spawn }: any) => spawn)).toEqual(
+      isReused ? ['rehearse'] : [],
+    );
   });
 
   test('follow the stage list and the default branch', () => {
