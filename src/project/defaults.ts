@@ -40,7 +40,13 @@ export function baseOptionsOf(options: LakehouseProjectOptions, origin: Origin):
       junitReporting: false,
       updateSnapshot: javascript.UpdateSnapshot.NEVER,
       ...options.jestOptions,
-      jestConfig: { collectCoverage: false, testTimeout: 120_000, ...options.jestOptions?.jestConfig },
+      // Jest would keep a core for itself, and so run one file at a time on GitHub's two.
+      jestConfig: {
+        collectCoverage: false,
+        testTimeout: 120_000,
+        maxWorkers: '100%',
+        ...options.jestOptions?.jestConfig,
+      },
     },
     tsconfig: {
       ...options.tsconfig,

@@ -95,7 +95,7 @@ function compareEdits(sample: string, large: string): void {
   once({ command: 'git checkout .', cwd: sample });
   once({ command: 'npx projen build', cwd: large });
   const build = { command: 'npx projen build', cwd: large, before: () => editAndLock(large, EDITED) };
-  const [ours, other] = medians([build, coldBuild(sample)], 1);
+  const [ours, other] = medians([build, coldBuild(sample)], 3);
   printRatio("`build` after that edit, against the sample's cold one", ours.seconds, other.seconds, 4);
 }
 
