@@ -23,6 +23,10 @@ const IDENTIFIER_MARK = / ?\[key: [\d,]*\]$/;
 export function layoutOf(revision: Revision, numbering: Numbering): Layout {
   const columns = withIdentity(revision.columns, ({ key }) => ({ id: numbering.fieldIds[key] }));
   const { idOf, ...rest } = numberUses({ ...revision, columns });
+  // `lock` refuses such a revision, but a deploy makes up others on its way, and must not commit one.
+  const sources = [...revision.partitionSpec, ...revision.sortOrder].map(({ source }) => source);
+  const lost = [...revision.identifiers, ...sources].find((path) => idOf(path) === undefined);
+  if (lost !== undefined) throw new Error(`revision ${revision.id} uses the column '${lost}', which it lacks`);
   const partitionFields = revision.partitionSpec.map(
     ({ source, transform }) => findPartition(numbering, idOf(source), transform)!,
   );

@@ -1,5 +1,6 @@
 import type { Lock } from '../../../src/evolution/lock/lock';
-import { assumedLayouts } from '../../../src/evolution/numbering/render';
+import { NO_IDS, receive } from '../../../src/evolution/numbering/numbering';
+import { assumedLayouts, layoutOf } from '../../../src/evolution/numbering/render';
 import type { Declaration } from '../../../src/iceberg/declaration';
 import { allFields } from '../../../src/iceberg/fields';
 import { by, field, historyOf, list, sorted, table } from '../shapes';
@@ -56,3 +57,11 @@ test('a change of the key alone also changes a doc, or Glue would lose it', () =
   );
   expect(layouts.map(({ columns }) => columns[0].doc)).toEqual([undefined, '[key: 1]', undefined]);
 });
+
+test.each([{ sortOrder: [sorted('gone')] }, { partitionSpec: [by('gone')] }, { identifiers: ['gone'] }])(
+  'a revision that uses a column that it lacks gets no layout: %j',
+  (use) => {
+    const [revision] = historyOf(table([id]));
+    expect(() => layoutOf({ ...revision, ...use }, receive(NO_IDS, revision))).toThrow("uses the column 'gone'");
+  },
+);
