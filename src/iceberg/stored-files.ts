@@ -28,6 +28,11 @@ export function schemasWith(kind: Counted, metadata: TableMetadata): SchemaJson[
   return schemas.length < ids.size ? metadata.schemas : schemas;
 }
 
+/** Like `schemasWith`, for the files of one snapshot. */
+export function schemasWithAt(kind: Counted, metadata: TableMetadata, snapshotId: bigint): SchemaJson[] {
+  return schemasWith(kind, { ...metadata, refs: {}, 'current-snapshot-id': snapshotId });
+}
+
 /** Whether something upserts into the table, though compaction may have cleared its deletes for now. */
 export function isUpserted(metadata: TableMetadata): boolean {
   return (metadata.snapshots ?? []).some((snapshot) => totalOf('equality-deletes', snapshot, metadata) > 0);

@@ -2,10 +2,10 @@
 
 import { type Finding, finding } from '../../findings/finding';
 import { ancestors, isCollectionPart, type NumberedField, type Placed } from '../../iceberg/fields';
-import { fieldsById, type SnapshotJson, storedFields, type TableMetadata } from '../../iceberg/metadata';
+import { fieldsById, type SnapshotJson, storedFields } from '../../iceberg/metadata';
 import { NAME_MAPPING } from '../../iceberg/name-mapping';
 import type { Lineage } from '../../iceberg/refs';
-import { schemasWith } from '../../iceberg/stored-files';
+import { schemasWithAt } from '../../iceberg/stored-files';
 import { isSameType, isWidening } from '../../iceberg/types';
 import { convertedKey, fieldsByKey, fillsOf, headOf, type Lock } from '../lock/lock';
 import { changesEncoding } from '../rules/engine-faults';
@@ -32,7 +32,7 @@ export class SnapshotJudge {
     const ofFills = this.fillFindings(snapshot, fix);
     // A fill explains whatever else differs.
     if (ofFills.length > 0) return ofFills;
-    const withData = schemasWith('data-files', this.alone(snapshot));
+    const withData = schemasWithAt('data-files', this.lineage.metadata, snapshot['snapshot-id']);
     if (withData.length === 0) return [];
     const known = this.schemasThatRead(snapshot);
     const stored = withData.map(fieldsById);
@@ -58,10 +58,6 @@ export class SnapshotJudge {
       const written = this.schemas([id]);
       return [...this.requiredFindings(commit, written, fix, 'some'), ...this.filterFindings(commit, written, [], fix)];
     });
-  }
-
-  private alone(snapshot: SnapshotJson): TableMetadata {
-    return { ...this.lineage.metadata, refs: {}, 'current-snapshot-id': snapshot['snapshot-id'] };
   }
 
   /** Its own, and those that the table was given while it was current, which the next commit on main shows. */
@@ -153,7 +149,7 @@ export class SnapshotJudge {
   }
 
   private deleteFindings(snapshot: SnapshotJson, known: readonly FieldsById[], fix: string): Finding[] {
-    const written = schemasWith('equality-deletes', this.alone(snapshot));
+    const written = schemasWithAt('equality-deletes', this.lineage.metadata, snapshot['snapshot-id']);
     if (written.length === 0) return [];
     const { lock, live } = this;
     const named = idsInEqualityDeletes(

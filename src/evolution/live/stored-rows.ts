@@ -10,7 +10,7 @@ import { stringifyIcebergJson } from '../../iceberg/metadata-file';
 import { followMapping, keepingNames, NAME_MAPPING } from '../../iceberg/name-mapping';
 import { Lineage } from '../../iceberg/refs';
 import type { SchemaJson } from '../../iceberg/schema-json';
-import { schemasWith } from '../../iceberg/stored-files';
+import { schemasWith, schemasWithAt } from '../../iceberg/stored-files';
 import { groupBy } from '../../support/group-by';
 import { count, listed, sourceLiteral } from '../../support/words';
 import { fillsOf, headOf, type Lock, lastSeenFields, type Revision, temporaryName } from '../lock/lock';
@@ -104,7 +104,7 @@ export function taggedDeleteFindings(
   const tags = Object.entries(metadata.refs ?? {})
     .filter(([, { type }]) => type === 'tag')
     .map(([name, { 'snapshot-id': id }]): { name: string; needs: number[] } => {
-      const written = schemasWith('equality-deletes', { ...metadata, refs: {}, 'current-snapshot-id': id });
+      const written = schemasWithAt('equality-deletes', metadata, id);
       if (written.length === 0) return { name, needs: [] };
       const own = metadata.schemas.find((schema) => schema['schema-id'] === lineage.get(id)?.['schema-id']);
       const named = [...idsInEqualityDeletes(metadata, written, lock.revisions, keys)];

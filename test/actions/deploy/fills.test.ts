@@ -13,6 +13,13 @@ import { listFiles, readText } from '../../../src/support/files';
 import { idsOf, Lake } from '../../harness/lake';
 
 const asDate = { name: 'day', type: IcebergType.DATE, convert: 'CAST(day AS date)' };
+/** The column `s`. A field is an int unless it says otherwise. */
+const struct = (...fields: (string | object)[]) => ({
+  name: 's',
+  type: IcebergType.struct(
+    fields.map((field) => ({ type: IcebergType.INT, ...(typeof field === 'string' ? { name: field } : field) }) as any),
+  ),
+});
 const stepsOf = async (lake: Lake) => (await lake.check()).steps.map((step) => describeStep(step).kind);
 const columnsOf = (lake: Lake) =>
   currentLayout(lake.metadataOf('t')).columns.map(({ id, name, type }) => `${id} ${name} ${type}`);
@@ -149,10 +156,6 @@ describe.each([undefined, IcebergOwnership.ADOPTED])('with ownership %s', (owner
   });
 
   test('nested names that a name mapping refuses on the way to a fill do not stop it once they are changed', async () => {
-    const struct = (...fields: object[]) => ({
-      name: 's',
-      type: IcebergType.struct(fields.map((each: any) => ({ type: IcebergType.INT, ...each }))),
-    });
     const lake = await new Lake(new SimulatedAccount({ omitted: 'cleared' })).ship(
       table(['id', struct({ name: 'x' })]),
     );
@@ -178,11 +181,7 @@ describe.each([undefined, IcebergOwnership.ADOPTED])('with ownership %s', (owner
     ['names it', 'CAST(s.id AS varchar)'],
     ['writes its name into the value', 'json_format(CAST(s AS json))'],
   ])('a nested field under its temporary name keeps its own for an expression that %s', async (_, backfill) => {
-    const struct = (field: object) => ({
-      name: 's',
-      type: IcebergType.struct([{ name: 'x', type: IcebergType.INT, ...field }]),
-    });
-    const lake = await new Lake(new SimulatedAccount({ omitted: 'cleared' })).ship(table(['id', struct({})]));
+    const lake = await new Lake(new SimulatedAccount({ omitted: 'cleared' })).ship(table(['id', struct('x')]));
     const { text } = followMapping('[]', [], currentLayout(lake.metadataOf('t')).columns);
     lake.tamper('t', ({ properties }) => Object.assign(properties, { [NAME_MAPPING]: text }));
     lake.write('t');
@@ -197,10 +196,6 @@ describe.each([undefined, IcebergOwnership.ADOPTED])('with ownership %s', (owner
   });
 
   test('a nested field that is dropped before a fill and restored after it is there while the rows are rewritten', async () => {
-    const struct = (...names: string[]) => ({
-      name: 's',
-      type: IcebergType.struct(names.map((name) => ({ name, type: IcebergType.INT }))),
-    });
     const filled = { name: 'n', backfill: 'json_format(CAST(s AS json))' };
     const lake = await withRows([struct('a', 'b')]);
     lake.declare(table([struct('a')], { droppedColumns: ['s.b'] }));
@@ -221,14 +216,6 @@ describe.each([undefined, IcebergOwnership.ADOPTED])('with ownership %s', (owner
   });
 
   describe('with a struct', () => {
-    const struct = (...fields: (string | object)[]) => ({
-      name: 's',
-      type: IcebergType.struct(
-        fields.map(
-          (field) => ({ type: IcebergType.INT, ...(typeof field === 'string' ? { name: field } : field) }) as any,
-        ),
-      ),
-    });
     const filled = { name: 'n', backfill: 'CAST(s.b AS varchar)' };
     const sentBy = async (lake: Lake) => {
       const sent: string[] = [];
