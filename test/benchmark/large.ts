@@ -69,7 +69,7 @@ async function compareExport(cwd: string): Promise<void> {
 }
 
 async function compareWithRelease(large: string, released: string): Promise<void> {
-  const [ours, theirs] = medians([large, released].map(coldBuild), 1, { withMemory: true });
+  const [ours, theirs] = medians([large, released].map(coldBuild), 3, { withMemory: true });
   printRatio(`A cold \`build\`, against release ${RELEASE}`, ours.seconds, theirs.seconds, 0.5);
   printRatio('Its peak memory', ours.megabytes, theirs.megabytes, 1, 'MB');
   const deploys = [await secondsToDeployAnEdit(large), await secondsToDeployAnEdit(released)];

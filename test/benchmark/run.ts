@@ -40,7 +40,7 @@ function compareRepositories(): void {
   const { version } = JSON.parse(fs.readFileSync(at('ours/node_modules/aws-cdk-lib/package.json'), 'utf8'));
   const stockScaffold = scaffoldJob('stock', `awscdk-app-ts --cdk-version ${version}`);
   once(stockScaffold);
-  const [ourScaffold, theirScaffold] = medians([scaffold, stockScaffold], 1);
+  const [ourScaffold, theirScaffold] = medians([scaffold, stockScaffold], 3);
 
   fs.writeFileSync(at('stock/src/main.ts'), rawTwinOf(at('ours')));
   const both = (command: string): Job[] => ['ours', 'stock'].map((name) => ({ command, cwd: at(name) }));
