@@ -10,7 +10,7 @@ export interface CdkProject {
   readonly projectDir: string;
   /** The shell command that runs the app. */
   readonly app?: string;
-  /** The folder that `cdk synth` writes, if the file settles that. */
+  /** The folder that `cdk synth` writes. */
   readonly output?: string;
   readonly context: Record<string, unknown>;
 }
@@ -20,12 +20,10 @@ export function findCdkProject(startDir: string): CdkProject {
   const projectDir = nearestFolderWith('cdk.json', path.resolve(startDir)) ?? path.resolve(startDir);
   const settings = readSettings(path.join(projectDir, 'cdk.json'));
   const personal = readSettings(path.join(os.homedir(), '.cdk.json'));
-  // The CDK CLI takes each of its flags from the environment too.
-  const isOverruled = process.env.CDK_OUTPUT !== undefined || process.env.CDK_APP !== undefined;
   return {
     projectDir,
     app: typeof settings.app === 'string' ? settings.app : undefined,
-    output: typeof settings.output === 'string' && !isOverruled ? settings.output : undefined,
+    output: typeof settings.output === 'string' ? settings.output : undefined,
     context: {
       ...(isRecord(personal.context) ? personal.context : {}),
       ...readSettings(path.join(projectDir, 'cdk.context.json')),

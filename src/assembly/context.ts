@@ -17,9 +17,6 @@ export const CONTEXT = {
   personalStage: 'lakehouse:private:personal-stage',
 } as const;
 
-/** An environment variable, set for the step of a build that comes straight after `cdk synth`. */
-export const AFTER_SYNTH = 'LAKEHOUSE_PRIVATE_AFTER_SYNTH';
-
 /** CDK's own key. */
 export const NO_CREATION_TRACES = 'aws:cdk:disable-creation-stack-traces';
 

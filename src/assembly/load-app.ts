@@ -3,6 +3,7 @@ import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { EXIT_FINDINGS, LakehouseError } from '../support/errors';
 import { temporaryFolder } from '../support/temporary';
+import { freshAssembly } from './after-synth';
 import type { App } from './app';
 import { type CdkProject, findCdkProject, locksDirOf } from './cdk-project';
 import { CONTEXT, NO_CREATION_TRACES } from './context';
@@ -23,8 +24,6 @@ export interface LoadOptions {
   readonly onlyStage?: string;
   /** Whether to bundle assets and validate templates, which only a deploy needs. @default false */
   readonly complete?: boolean;
-  /** Whether `cdk synth` has just run this app, so that its assembly can be read in place of a run. @default false */
-  readonly isSynthesized?: boolean;
 }
 
 /** Runs the app without the CDK CLI, or opens an assembly, and reads the records in it. */
@@ -64,9 +63,8 @@ function locateApp(options: LoadOptions): { project: CdkProject; command: string
   if (command === undefined) {
     throw new LakehouseError(`no cdk.json with an "app" in ${cwd} or above; run this in a CDK project, or give --app`);
   }
-  const folders = [path.resolve(options.app === undefined ? project.projectDir : cwd, command)];
-  if (options.isSynthesized && project.output) folders.push(path.resolve(project.projectDir, project.output));
-  return { project, command, ready: folders.find(isFolder) };
+  const ready = path.resolve(options.app === undefined ? project.projectDir : cwd, command);
+  return { project, command, ready: [ready, freshAssembly(project)].find((each) => each && isFolder(each)) };
 }
 
 function openApp(assemblyDir: string, project: CdkProject, options: LoadOptions): App {

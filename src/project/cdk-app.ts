@@ -1,4 +1,5 @@
 import { awscdk, Component, DependencyType, type typescript } from 'projen';
+import { SYNTH_COMMAND } from '../assembly/after-synth';
 import { CONTEXT } from '../assembly/context';
 import { PROJECT_CONTEXT, type ProjectSettings } from '../construct/stage/project-settings';
 import { LakehouseError } from '../support/errors';
@@ -36,7 +37,7 @@ export class CdkApp extends Component {
 
     const synth = project.addTask('synth', {
       description: 'Synthesize and validate every stage into cdk.out',
-      execArgs: ['cdk', 'synth', '--quiet', '**'],
+      execArgs: [...SYNTH_COMMAND],
       receiveArgs: true,
     });
     project.postCompileTask.spawn(synth);

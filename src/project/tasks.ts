@@ -1,5 +1,6 @@
 import { Component, type Project } from 'projen';
-import { AFTER_SYNTH, CONTEXT, PERSONAL_STAGE } from '../assembly/context';
+import { AFTER_SYNTH } from '../assembly/after-synth';
+import { CONTEXT, PERSONAL_STAGE } from '../assembly/context';
 import { ACCESS_STACK } from '../construct/stage/names';
 import { hasAccount, type ProjectSettings } from '../construct/stage/project-settings';
 import type { StageSettings } from '../construct/stage-settings';
@@ -7,8 +8,6 @@ import { LOCAL_COMMANDS, STAGE_COMMANDS } from './commands';
 
 /** A task for each command, and the steps that the build takes from them. */
 export class LakehouseTasks extends Component {
-  private readonly asGenerated: string;
-
   constructor(project: Project, settings: ProjectSettings, branch: string) {
     super(project);
 
@@ -27,27 +26,7 @@ export class LakehouseTasks extends Component {
 
     // First, because its message names the fix, and a stale lock would fail every later step.
     project.postCompileTask.prependSpawn(project.tasks.tryFind('lock:check')!);
-    project.postCompileTask.spawn(project.tasks.tryFind('rehearse')!);
-    this.asGenerated = this.synthAndRehearse();
-  }
-
-  /** The rehearsal reads what `synth` wrote, unless the rc file has changed either: `cdk.out` might then be stale. */
-  preSynthesize(): void {
-    if (this.synthAndRehearse() !== this.asGenerated) return;
-    const { postCompileTask } = this.project;
-    const at = postCompileTask.steps.findIndex(({ spawn }) => spawn === 'rehearse');
-    postCompileTask.updateStep(at, { spawn: 'rehearse', env: { [AFTER_SYNTH]: 'true' } });
-  }
-
-  /** Both tasks, and the two steps of the build from `synth` on. */
-  private synthAndRehearse(): string {
-    const tasks = ['synth', 'rehearse'].map((name) => this.project.tasks.tryFind(name));
-    const { steps } = this.project.postCompileTask;
-    const at = steps.findIndex(({ spawn }) => spawn === 'synth');
-    return JSON.stringify([
-      tasks.map((task) => [task?.steps, task?.envVars, task?.condition, task?.cwd]),
-      steps.slice(at, at + 2),
-    ]);
+    project.postCompileTask.spawn(project.tasks.tryFind('rehearse')!, { env: AFTER_SYNTH });
   }
 
   private addStageCommands(stage: string, inWords: string): void {

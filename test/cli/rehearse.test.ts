@@ -1,11 +1,12 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { AFTER_SYNTH } from '../../src/assembly/context';
+import { AFTER_SYNTH } from '../../src/assembly/after-synth';
 import { loadApp } from '../../src/assembly/load-app';
 import { listFiles } from '../../src/support/files';
 import { lakehouse, run } from '../harness/cli';
 import { writeFiles } from '../harness/folders';
+import { synthProject } from '../harness/lakehouse-project';
 import { LocalTables } from '../harness/local-tables';
 import { errorsByTable, hazardousProject, TableProject } from '../harness/table-project';
 
@@ -261,22 +262,19 @@ test('a table with a variant inside a struct passes, and is said to be untried',
   await expect(query(project, 'INSERT INTO shop.events (id) VALUES (1)')).rejects.toThrow('takes no rows here');
 });
 
-test('straight after a synth it reads that assembly, unless the CDK CLI was told of another', async () => {
+test('in a build, straight after the synth, it reads that assembly', async () => {
   const project = new TableProject();
   await project.lock({ orders: 'columns: [id]' });
   fs.cpSync(loadApp({ cwd: project.folder }).assemblyDir, path.join(project.folder, 'out'), { recursive: true });
   writeFiles(project.folder, {
     'cdk.json': JSON.stringify({ app: 'node app.js', output: 'out', context: { 'lakehouse:locks': 'locks' } }),
     'app.js': `throw new Error('the app ran')`,
+    '.projen/tasks.json': synthProject().text('.projen/tasks.json'),
   });
-  const rehearse = (env: NodeJS.ProcessEnv) => lakehouse(project.folder, ['rehearse'], env);
-  const afterSynth = { [AFTER_SYNTH]: 'true' };
 
-  expect(await rehearse(afterSynth)).toMatchObject({
+  expect(await lakehouse(project.folder, ['rehearse'], AFTER_SYNTH)).toMatchObject({
     status: 0,
     stdout: expect.stringContaining('passed  shop.orders'),
   });
-  for (const env of [{}, { ...afterSynth, CDK_OUTPUT: 'other' }, { ...afterSynth, CDK_APP: 'other' }]) {
-    expect((await rehearse(env)).stderr).toContain('the app ran');
-  }
+  expect((await lakehouse(project.folder, ['rehearse'])).stderr).toContain('the app ran');
 });

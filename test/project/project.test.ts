@@ -2,7 +2,8 @@ import { execSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { javascript, Logger, type Project } from 'projen';
-import { AFTER_SYNTH } from '../../src/assembly/context';
+import { AFTER_SYNTH, freshAssembly } from '../../src/assembly/after-synth';
+import { findCdkProject } from '../../src/assembly/cdk-project';
 import { COMMANDS } from '../../src/cli/commands';
 import { OPTIONAL_PACKAGES } from '../../src/support/optional';
 import { folderWith, REPOSITORY, writeFiles } from '../harness/folders';
@@ -147,11 +148,27 @@ describe('tasks', () => {
     ['with a synth that writes elsewhere', false, (project) => task(project, 'synth').reset('cdk synth -o other')],
     ['with a synth that may be skipped', false, (project) => task(project, 'synth').addCondition('test -n "$CI"')],
     ['with a rehearsal in another environment', false, (project) => task(project, 'rehearse').env('TEAM', 'a')],
+    ['with a rehearsal given flags', false, (project) => task(project, 'rehearse').reset('lakehouse rehearse -c a=b')],
+    [
+      'with a synth that an override changes',
+      false,
+      (project) => project.tryFindObjectFile('.projen/tasks.json')!.addOverride('tasks.synth.cwd', 'other'),
+    ],
+    ['that is locked', true, (project) => project.postCompileTask.lock()],
   ])('the build %s rehearses the assembly of its synth: %s', (_, isReused, customize) => {
-    const { steps } = synthProject({}, undefined, customize).json('.projen/tasks.json').tasks['post-compile'];
-    expect(steps.filter(({ env }: any) => env?.[AFTER_SYNTH]).map(({ spawn }: any) => spawn)).toEqual(
-      isReused ? ['rehearse'] : [],
+    const { outdir } = synthProject({}, undefined, customize);
+    expect(freshAssembly(findCdkProject(outdir), AFTER_SYNTH)).toBe(
+      isReused ? path.join(outdir, 'cdk.out') : undefined,
     );
+  });
+
+  test('no other step reads that assembly, nor the rehearsal when the CDK CLI was told of another', () => {
+    const project = synthProject({}, undefined, (each) => each.postCompileTask.prependSpawn(task(each, 'rehearse')));
+    const { steps } = project.json('.projen/tasks.json').tasks['post-compile'];
+    expect(steps.map(({ env }: any) => env)).toEqual([undefined, undefined, undefined, AFTER_SYNTH]);
+    for (const env of [{}, { ...AFTER_SYNTH, CDK_OUTPUT: 'other' }, { ...AFTER_SYNTH, CDK_APP: 'other' }]) {
+      expect(freshAssembly(findCdkProject(project.outdir), env)).toBeUndefined();
+    }
   });
 
   test('follow the stage list and the default branch', () => {

@@ -3,7 +3,6 @@ import { planTables } from '../../actions/lock/plan';
 import { rehearse } from '../../actions/rehearse/rehearse';
 import type { Rehearsal, RehearsedTable } from '../../actions/rehearse/report';
 import { type App, type AppStage, type AppTable, selectTables } from '../../assembly/app';
-import { AFTER_SYNTH } from '../../assembly/context';
 import { type Finding, hasErrors } from '../../findings/finding';
 import { count } from '../../support/words';
 import { ruleLines, ruleSummary } from '../audit-output';
@@ -48,7 +47,7 @@ export function configure(command: Command): void {
 }
 
 async function run(flags: Flags): Promise<void> {
-  const { app, stage } = loadStage(flags, { orFirst: true, isSynthesized: AFTER_SYNTH in process.env });
+  const { app, stage } = loadStage(flags, { orFirst: true });
   const { engine, trinoHome } = flags;
   const chosen = choose(app, stage, flags);
   const result = await rehearse({ app, stage, engine, trinoHome, tables: chosen.tables, progress: showProgress });
